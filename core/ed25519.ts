@@ -35,7 +35,7 @@ export function isSoundSignature(signature: Span): bool {
   );
 }
 
-/** The eight small-order points have y = 0, 1, -1 or one of two more values. Only those with x = 0 can misuse the sign. */
+/** The small-order points have y = 0, 1, -1 or one of two more values. No other point has an unused sign bit. */
 function isSoundPoint(point: usize): bool {
   return (
     compare(point, WITHOUT_SIGN, TWO) >= 0 &&

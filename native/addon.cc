@@ -34,7 +34,7 @@ const char* codeOf(int number) {
 Napi::Error toError(Napi::Env env, Failure failure, const std::string& path) {
   const std::string code = codeOf(failure.number);
   const std::string reason =
-      failure.number == ETAIL ? "the file does not end where expected" : std::generic_category().message(failure.number);
+      failure.number == ETAIL ? "the file has another size" : std::generic_category().message(failure.number);
   auto error = Napi::Error::New(env, code + ": " + reason + ", " + failure.syscall + " '" + path + "'");
   error.Set("code", code);
   error.Set("syscall", failure.syscall);

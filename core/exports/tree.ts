@@ -30,7 +30,7 @@ export function tree_root(length: i32): usize {
   return answer(root, new Span(tree.peak(0), tree.count * DIGEST_BYTES));
 }
 
-/** The index, in the whole tree, of one of the appended leaves; then the input of `tree_root`. Answers its audit path. */
+/** The index, in the whole tree, of an appended leaf; then the input of `tree_root`. Answers its audit path. */
 export function prove_inclusion(length: i32): usize {
   const input = new Input(length).rest();
   const before = readFrontier(input, NUMBER_BYTES);

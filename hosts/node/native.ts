@@ -12,12 +12,13 @@ export interface Native {
   append(path: string, directory: string, offset: number, bytes: Uint8Array): Promise<Uint8Array>;
   /**
    * Writes into an existing file and flushes it, under that file's lock; EBUSY after waiting a second for it.
-   * False, writing nothing, if `expected` is not the file's whole content. `read` takes no lock and may see half a write.
+   * False, writing nothing, if `expected` is not the file's whole content.
+   * `read` takes no lock and may see half a write.
    */
   overwrite(path: string, offset: number, bytes: Uint8Array, expected: Uint8Array | null): Promise<boolean>;
   /** A descriptor for `unlock`, or -1 if the lock is held or somebody is waiting for it. */
   tryLock(path: string): number;
-  /** As `tryLock`, but waits its turn. That occupies a thread of the pool, so ask for a few milliseconds and repeat. */
+  /** As `tryLock`, but waits its turn. That occupies a pool thread, so ask for a few milliseconds and repeat. */
   lockWithin(path: string, milliseconds: number): Promise<number>;
   /** Only on the thread that took the lock. A thread that ends lets go of all that it holds. */
   unlock(fd: number): void;
