@@ -89,7 +89,7 @@ export class Json {
   get(name: string): Json | null {
     if (this.kind !== Kind.Object) return null;
     const length = name.length;
-    for (let member = this.first; member !== null; member = member.next) {
+    for (let member = this.first; member !== null; member = member!.next) {
       if (member.keyLength !== length) continue;
       const key = member.keyStart;
       let same = 0;
@@ -101,7 +101,7 @@ export class Json {
 
   find(key: Span): Json | null {
     if (this.kind !== Kind.Object) return null;
-    for (let member = this.first; member !== null; member = member.next) {
+    for (let member = this.first; member !== null; member = member!.next) {
       if (member.keyLength === key.length && sameBytes(member.keyStart, key.start, key.length)) return member;
     }
     return null;
