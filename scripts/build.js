@@ -1,6 +1,6 @@
 // Builds whatever is out of date, starting from a bare clone. It imports no package until they are installed.
 import { execFileSync } from 'node:child_process';
-import { copyFileSync, existsSync, mkdirSync, readdirSync, statSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -38,3 +38,8 @@ await build({
   target: 'node20',
   logLevel: 'warning',
 });
+
+if (isStale('dist/forewrit.schema.json', 'hosts/node/policy', 'package-lock.json')) {
+  const { policyJsonSchema } = await import('../dist/hosts/node/policy/schema.js');
+  writeFileSync('dist/forewrit.schema.json', `${JSON.stringify(policyJsonSchema(), null, 2)}\n`);
+}

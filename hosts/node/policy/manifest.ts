@@ -1,0 +1,41 @@
+import type { Capability, Manifest, Operation } from '../../portable/payloads.js';
+import { compileArguments } from './arguments.js';
+import { KnownNames, textsAt } from './names.js';
+import { readPath } from './paths.js';
+import type { Place } from './place.js';
+import { BUILT_IN_TAINTS } from './vocabulary.js';
+
+/** The names that leases and rules may use, with those whose own definition is faulty. */
+export interface Declared {
+  operations: KnownNames;
+  taints: KnownNames;
+}
+
+export function declaredNames(root: Place): Declared {
+  const operations = root.at('operations').entries();
+  const taints = [...BUILT_IN_TAINTS, ...textsAt(root.at('taints'))];
+  return {
+    operations: new KnownNames(
+      'operation',
+      operations.map(([name]) => name),
+      'Operations are declared under operations.',
+    ),
+    taints: new KnownNames('taint', taints, 'New taints are declared under taints, at the top level.'),
+  };
+}
+
+function compileOperation(place: Place, declared: Declared): Operation {
+  const operation: Operation = {
+    capability: place.at('capability').value as Capability,
+    args: compileArguments(place.at('args')),
+    taints: declared.taints.readAll(place.at('taints')),
+  };
+  if (place.at('base').value !== undefined) operation.base = readPath(place.at('base'));
+  return operation;
+}
+
+export function compileManifest(root: Place, declared: Declared): Manifest {
+  const operations = root.at('operations').compileEntries((place) => compileOperation(place, declared));
+  const taints = textsAt(root.at('taints')).filter((taint) => !BUILT_IN_TAINTS.includes(taint));
+  return { operations: Object.fromEntries(operations), taints };
+}
