@@ -83,7 +83,7 @@ test('bytes past the end of the text change nothing, and the text is left as it 
 });
 
 test('a canonical text is not copied', () => {
-  const text = canonicalize({ b: [1, -2.5, 0.001, null, {}], a: 'é\n\x1f"', '': 9007199254740992 });
+  const text = canonicalize({ b: [1, -2.5, 0.001, 0.1 + 0.2, null, {}], a: 'é\n\x1f"', '': 9007199254740992 });
   assert.equal([ask('copies', text), ask('copies', text.replace(':', ': '))], [['no'], ['yes']]);
 });
 

@@ -83,6 +83,7 @@ test('every byte in every place of the grammar', () => {
     '"@"',
     '"\\@"',
     '"\\u00@0"',
+    '"\\u@000"',
     '[1@2]',
     '{"a"@1}',
     'tru@',

@@ -37,10 +37,12 @@ export function hexOfControl(byte: u32): u32 {
 
 /** The value of four hexadecimal digits, or -1. */
 export function readCodeUnit(at: usize): i32 {
-  const text = v128.load32_zero(at);
-  const digit = i8x16.lt_u(i8x16.sub(text, i8x16.splat(0x30)), i8x16.splat(10));
-  const letter = i8x16.lt_u(i8x16.sub(v128.or(text, i8x16.splat(0x20)), i8x16.splat(0x61)), i8x16.splat(6));
-  return i8x16.bitmask(v128.or(digit, letter)) === 15 ? <i32>valueOfHex(load<u32>(at)) : -1;
+  const text = load<u32>(at);
+  // Adding 0x80 - bound to an ASCII byte sets its top bit if it reaches the bound.
+  const digits = (text + 0x50505050) & ~(text + 0x46464646);
+  const lower = text | 0x20202020;
+  const letters = (lower + 0x1f1f1f1f) & ~(lower + 0x19191919);
+  return ((~(digits | letters) | text) & 0x80808080) === 0 ? <i32>inline.always(valueOfHex(text)) : -1;
 }
 
 function valueOfHex(digits: u32): u32 {
@@ -66,7 +68,7 @@ export function decodeEscapes(at: usize, end: usize, target: usize): usize {
         at += 2;
         continue;
       }
-      let point = valueOfHex(load<u32>(at, 2));
+      let point = inline.always(valueOfHex(load<u32>(at, 2)));
       at += 6;
       if (point >> 11 === 0xd800 >> 11) {
         point = 0x10000 + ((point & 0x3ff) << 10) + (valueOfHex(load<u32>(at, 2)) & 0x3ff);
@@ -83,8 +85,16 @@ function encodeCodePoint(point: u32, target: usize): usize {
     store<u8>(target, point);
     return target + 1;
   }
-  const following = 1 + <u32>(point >= 0x800) + <u32>(point >= 0x10000);
-  for (let i = following; i > 0; i--, point >>= 6) store<u8>(target + i, 0x80 | (point & 0x3f));
-  store<u8>(target, (0xff80 >> following) | point);
-  return target + following + 1;
+  // The last three bytes of the longest form, as they lie in memory. A shorter form drops the first of them.
+  const following = 0x808080 | ((point >> 12) & 0x3f) | ((point << 2) & 0x3f00) | ((point << 16) & 0x3f0000);
+  if (point < 0x800) {
+    store<u16>(target, (following >> 8) | 0xc0);
+    return target + 2;
+  }
+  if (point < 0x10000) {
+    store<u32>(target, following | 0xe0);
+    return target + 3;
+  }
+  store<u32>(target, (following << 8) | 0xf0 | (point >> 18));
+  return target + 4;
 }

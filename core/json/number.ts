@@ -36,7 +36,7 @@ function printMagnitude(significand: u64, exponent: i32, target: usize): usize {
   store<u8>(digitScratch, top + ZERO);
   store<u64>(digitScratch, middle + EIGHT_ZEROS, 1);
   store<u64>(digitScratch, bottom + EIGHT_ZEROS, 9);
-  const leadingZeros = top !== 0 ? 0 : 1 + (<i32>(middle !== 0 ? ctz(middle) : 64 + ctz(bottom)) >> 3);
+  const leadingZeros = select<i32>(0, 1 + (<i32>(middle !== 0 ? ctz(middle) : 64 + ctz(bottom)) >> 3), top !== 0);
   const trailingZeros = <i32>(bottom !== 0 ? clz(bottom) : 64 + clz(middle)) >> 3;
   const width = 17 - leadingZeros;
   return layOut(digitScratch + leadingZeros, width - trailingZeros, width + exponent, target);

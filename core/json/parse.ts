@@ -19,6 +19,7 @@ import { compareKeys, sortMembers } from './order';
 import { closePool, openPool, take } from './pool';
 import { noteProblem, Problem } from './problem';
 import { Profile } from './profile';
+import { isSurelyShortest } from './shortest';
 import { findInvalidUtf8 } from './utf8';
 import { Json, KEY_BYTES, Kind, LONG_NODE_BYTES, MAX_TEXT_BYTES, SHORT_NODE_BYTES } from './value';
 
@@ -245,7 +246,7 @@ function scanEscapedString(inside: usize, at: usize): usize {
   while (peek(at) === BACKSLASH) {
     const letter = peek(at + 1);
     if (letter === LETTER_U) {
-      at = scanUnicodeEscape(at);
+      at = inline.always(scanUnicodeEscape(at));
       if (at === 0) return 0;
     } else {
       if (inline.always(byteOfLetter(letter)) === 0) return stop(Problem.Syntax, at);
@@ -265,7 +266,10 @@ function scanUnicodeEscape(at: usize): usize {
   const unit = at + 6 <= textEnd ? inline.always(readCodeUnit(at + 2)) : -1;
   if (unit < 0) return stop(Problem.Syntax, at);
   if (unit >= 0x20 || letterOfByte(unit) !== LETTER_U || load<u32>(at, 2) !== hexOfControl(unit)) departures++;
-  if (unit < 0xd800 || unit > 0xdfff) return at + 6;
+  return unit >> 11 === 0xd800 >> 11 ? scanSurrogatePair(at, unit) : at + 6;
+}
+
+function scanSurrogatePair(at: usize, unit: i32): usize {
   const isFollowed = at + 12 <= textEnd && peek(at + 6) === BACKSLASH && peek(at + 7) === LETTER_U;
   const isPair = unit < 0xdc00 && isFollowed && readCodeUnit(at + 8) >> 10 === 0xdc00 >> 10;
   return isPair ? at + 12 : stop(Problem.LoneSurrogate, at);
@@ -289,9 +293,10 @@ function scanNumber(start: usize): usize {
     return isKept ? at : checkLongInteger(start, at);
   }
   floatSeen = true;
-  // A short fraction prints as itself, unless it ends in a zero or is small enough to be given an exponent.
+  // A fraction with the right digits prints as itself, unless it ends in a zero or is small enough for an exponent.
   const isTiny = startsWithZero && at - integerEnd > 4 && load<u32>(integerEnd, 1) === WORD_ZEROS;
-  if (at - digits > <usize>EXACT_DIGITS + 1 || peek(at - 1) === ZERO || isTiny) departures++;
+  const isShort = at - digits <= <usize>EXACT_DIGITS + 1;
+  if (isTiny || peek(at - 1) === ZERO || !(isShort || isSurelyShortest(readDecimal(start, at)))) departures++;
   return integerEnd - digits <= FINITE_DIGITS ? at : checkRange(start, at);
 }
 

@@ -32,15 +32,19 @@ export function setShortest(decimal: Decimal, magnitude: f64): void {
   decimal.significand = choose(value, lowest, highest);
 }
 
+/** A multiple of ten if one reads back. Otherwise the closer neighbour that does, and on a tie the even one. */
 function choose(value: u64, lowest: u64, highest: u64): u64 {
   const below = value >> 2;
   const roundBelow = (below / 10) * 10;
-  if (roundBelow << 2 >= lowest) return roundBelow;
-  if ((roundBelow + 10) << 2 <= highest) return roundBelow + 10;
-  if (below << 2 < lowest) return below + 1;
-  if ((below + 1) << 2 > highest) return below;
-  // Both neighbours read back: take the closer, or the even one.
-  return below + <u64>((value & 3) + (below & 1) > 2);
+  // Which case holds is as good as random, so selecting is faster than branching.
+  const aboveIsCloser = (value & 3) + (below & 1) > 2;
+  const takesAbove = select<bool>(
+    true,
+    select<bool>(aboveIsCloser, false, (below + 1) << 2 <= highest),
+    below << 2 < lowest,
+  );
+  const unlessRoundBelow = select<u64>(roundBelow + 10, below + <u64>takesAbove, (roundBelow + 10) << 2 <= highest);
+  return select<u64>(roundBelow, unlessRoundBelow, roundBelow << 2 >= lowest);
 }
 
 /** The top word of the product with the power rounded up, made odd if inexact so that comparisons stay exact. */
@@ -49,4 +53,28 @@ function scale(factor: u64, power: usize): u64 {
   const carried = inline.always(multiplyHigh(factor, load<u64>(power) + 1));
   const middle = factor * high + carried;
   return (inline.always(multiplyHigh(factor, high)) + <u64>(middle < carried)) | <u64>(middle > 1);
+}
+
+/**
+ * Whether a decimal in the normal range is what `setShortest` would give for its nearest double, as it is in most
+ * texts that a program wrote. One multiplication shows that, but for close cases, which give false.
+ */
+export function isSurelyShortest(decimal: Decimal): bool {
+  const significand = decimal.significand;
+  if (significand >= 100_000_000_000_000_000) return false;
+  const power = load<u64>(powerOfTen(decimal.exponent), 8);
+  const padding = clz(significand);
+  // All in the units of the product, which is under 2 too low. `step` is the worth of the last digit, rounded down.
+  const product = inline.always(multiplyHigh(significand << padding, power));
+  const step = <i64>(power >> (64 - padding));
+  const dropped = 11 - clz(product);
+  const half = (<i64>1) << (dropped - 1);
+  const aboveDouble = <i64>(product << (64 - dropped)) >> (64 - dropped);
+  // Just under a power of two, the interval that reads back reaches further up than `half`.
+  if (((~product >> dropped) & (LEADING_BIT - 1)) === 0) return false;
+
+  const distance = abs(aboveDouble) + 2;
+  const lastDigit = <i64>(significand % 10);
+  const isClosest = distance < half && distance << 1 < step;
+  return isClosest && lastDigit * step - aboveDouble - 2 > half && (10 - lastDigit) * step + aboveDouble > half;
 }

@@ -109,7 +109,7 @@ export class Json {
 
   // The rest is for the parser and the writer.
 
-  /** True only if `raw` is canonical. False does not prove the opposite: long numbers are not examined. */
+  /** True only if `raw` is canonical. False proves nothing: the parser does not settle every number. */
   @inline
   get isKnownCanonical(): bool {
     return (this.tag & CANONICAL) !== 0;

@@ -38,6 +38,12 @@ export const numberFamilies = {
     const zeros = '0'.repeat(random.chance(0.5) ? 0 : random.below(9));
     return `${random.pick(['', '-'])}${whole}.${zeros}${digits(random, 1 + random.below(18))}`;
   },
+  'fractions next to the shortest form': (random) => {
+    const edge = (BigInt(1010 + random.below(66)) << 52n) + BigInt(random.below(7) - 3);
+    const value = doubleOf(random.chance(0.2) ? edge : randomBits(random, 1010 + random.below(66)));
+    const text = value.toPrecision(16 + random.below(2));
+    return text.includes('.') ? text.slice(0, -1) + (random.chance(0.5) ? text.at(-1) : random.below(10)) : `${text}.0`;
+  },
   'midpoints and their neighbours': (random) => {
     const field = random.pick([0, 1, 1070 + random.below(20), random.below(2047), random.below(2047)]);
     const [midpoint, power] = midpointAbove(randomBits(random, field));
