@@ -56,11 +56,13 @@ const isReadable = (argument: Argument): argument is Argument & { type: FieldTyp
 const readableNames = (args: Map<string, Argument>): string[] =>
   [...args].flatMap(([name, argument]) => (isReadable(argument) ? [name] : []));
 
+const isInside = (inner: string, outer: string): boolean =>
+  inner === outer || inner.startsWith(`${outer}.`) || inner.startsWith(`${outer}[`);
+
 const reads = (place: Place): string => `${place.owner} reads ${shortened(String(place.value))}`;
 
 function reportUnreadable(place: Place, name: string, [operation, args]: Covered[number], covered: Covered): undefined {
-  const isInside = (outer: string) => name === outer || name.startsWith(`${outer}.`) || name.startsWith(`${outer}[`);
-  const [opaque] = [...args].find(([outer, { type }]) => type === 'opaque' && isInside(outer)) ?? [];
+  const [opaque] = [...args].find(([outer, { type }]) => type === 'opaque' && isInside(name, outer)) ?? [];
   const declaring = covered.find(([, other]) => other.has(name))?.[0];
   const undeclared = `${reads(place)}, which ${operation} does not declare.`;
   if (!args.has(name) && declaring !== undefined) {
@@ -74,7 +76,7 @@ function reportUnreadable(place: Place, name: string, [operation, args]: Covered
     );
   }
   if (args.get(name)?.type === 'object') {
-    const member = readableNames(args).find(isInside);
+    const member = readableNames(args).find((inner) => isInside(inner, name));
     const fix = member ? `Name one of its members, such as ${member}.` : 'Declare a member that rules can see.';
     return place.report(`${reads(place)}, which is an object.`, fix);
   }

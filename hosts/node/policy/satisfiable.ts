@@ -17,13 +17,19 @@ function candidates(type: FieldType, value: Value): Value[] {
   return [value - step, value, value + step];
 }
 
-function isUnder(type: FieldType, name: string, root: string): boolean {
-  if (type === 'path') return name === root || root === '/' || root === '.' || name.startsWith(`${root}/`);
-  return name.endsWith(root) && (name === root || '.@'.includes(name.charAt(name.length - root.length - 1)));
+function isUnder(type: FieldType, name: string, roots: Set<Value>): boolean {
+  if (roots.has(name) || (type === 'path' && (roots.has('/') || roots.has('.')))) return true;
+  const separators = type === 'path' ? '/' : '.@';
+  for (let at = 0; at < name.length; at++) {
+    if (!separators.includes(name.charAt(at))) continue;
+    if (roots.has(type === 'path' ? name.slice(0, at) : name.slice(at + 1))) return true;
+  }
+  return false;
 }
 
 function predicate(type: FieldType, { operator, values }: Test): (value: Value) => boolean {
   const [low, high] = [Number(values[0]), Number(values[1])];
+  const named = new Set(values);
   const isWanted = !operator.startsWith('not-');
   switch (operator) {
     case 'above':
@@ -34,13 +40,11 @@ function predicate(type: FieldType, { operator, values }: Test): (value: Value) 
       return (value) => Number(value) >= low && Number(value) <= high;
     case 'under':
     case 'not-under':
-      return (value) => values.some((root) => isUnder(type, String(value), String(root))) === isWanted;
+      return (value) => isUnder(type, String(value), named) === isWanted;
     case 'overlaps':
       return () => true;
-    default: {
-      const named = new Set(values);
+    default:
       return (value) => named.has(value) === isWanted;
-    }
   }
 }
 
@@ -61,5 +65,6 @@ export function isSatisfiable(type: FieldType, written: Test[]): boolean {
   const passes = (value: Value) => predicates.every((holds) => holds(value));
   const listing = tests.find(({ operator }) => operator === 'equals' || operator === 'in');
   if (listing) return listing.values.some(passes);
-  return tests.some(({ values }) => values.some((value) => candidates(type, value).some(passes)));
+  const named = new Set(tests.flatMap(({ values }) => values));
+  return [...named].some((value) => candidates(type, value).some(passes));
 }

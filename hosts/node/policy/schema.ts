@@ -39,7 +39,7 @@ const argumentMap: z.ZodType = z.record(z.string(), z.union([argumentType, z.laz
 });
 
 export const operationSchema = z.strictObject({
-  description: z.string().optional().describe('A note for readers. It is not signed.'),
+  description: z.string().nullish().describe('A note for readers. It is not signed.'),
   capability: choice(CAPABILITIES).describe('What kind of effect the operation has.'),
   args: argumentMap
     .optional()

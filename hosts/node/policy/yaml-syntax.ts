@@ -12,6 +12,9 @@ function explain(error: YAMLError, text: string): [message: string, fix: string]
   if (error.code === 'TAG_RESOLVE_FAILED') {
     return ['YAML reads a leading ! as a tag.', 'Remove it, or put the value in quotes.'];
   }
+  const [line = ''] = text.slice(text.lastIndexOf('\n', offset - 1) + 1).split('\n', 1);
+  if (line.startsWith('```')) return ['this line is a Markdown fence.', 'Remove it, and the closing one.'];
+  if (/(^ *|[:-])\u00a0/.test(line)) return ['this line has a no-break space.', 'Put a plain space there.'];
   if (text[offset] === '*') return ['a bare * is not a name.', NO_WILDCARDS];
   if (text.startsWith('[]', offset) && /\S/.test(text[offset - 1] ?? '')) {
     return ['inside { } or [ ], YAML reads [] as a list.', 'Put the name in quotes, as in "args.items[].price".'];
