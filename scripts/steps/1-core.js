@@ -1,0 +1,3 @@
+import { isStale, run } from '../tools.js';
+
+if (isStale('dist/core.wasm', 'core', 'asconfig.json')) run('node_modules/.bin/asc');
