@@ -3,6 +3,7 @@
 // There is no collector. Each call allocates upwards from the kept mark, and the next call's `input` takes all of it
 // back. So a global, or an object that was kept, must never point at anything that a later call allocated.
 import { SLACK, Span, Writer } from './bytes';
+import { takeProblem } from './problem';
 
 const ABI_VERSION: i32 = 1;
 const MAX_SECTIONS: i32 = 4;
@@ -20,6 +21,7 @@ export function abi_version(): i32 {
 /** Starts a call: frees the previous one's memory and gives the address for `capacity` bytes of input. */
 export function input(capacity: i32): usize {
   if (keptEnd === 0) keep();
+  takeProblem();
   heap.reset();
   heap.alloc(keptEnd - __heap_base);
   inputStart = heap.alloc(capacity + SLACK);
@@ -77,6 +79,11 @@ export function refuse(code: string, detail: Span): usize {
   answer(new Writer().ascii(code).byte(0x20).bytes(detail).span());
   store<u32>(result, REFUSED);
   return result;
+}
+
+/** Refuses with the problem that a reader noted. */
+export function refuseProblem(code: string): usize {
+  return refuse(code, takeProblem()!);
 }
 
 function addSection(section: Span | null): void {

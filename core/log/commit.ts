@@ -1,0 +1,91 @@
+// Stamps the receipts of one commit. It changes nothing that is kept: a commit that fails is simply not continued.
+import { Role } from '../authority/artifact';
+import { Authority } from '../authority/authority';
+import { VERDICTS, Verdict } from '../authority/rules';
+import { UNTRUSTED } from '../authority/taints';
+import { Span, Writer } from '../bytes';
+import { CaseWriter } from '../decision/case';
+import { Decision } from '../decision/decision';
+import { Moment } from '../decision/moment';
+import { Claims } from '../ed25519';
+import { flagOf, objectOf } from '../fields';
+import { Items } from '../members';
+import { reject } from '../problem';
+import { digestHex } from '../sha256';
+import { Head } from './head';
+import { describeDecision, describeMoment, eventOf, Field, MAX_LINE_BYTES, RECEIPT } from './receipt';
+import { Record } from './record';
+import { checkSignedEvent } from './signed-events';
+
+const SALT_DIGITS: i32 = 32;
+
+@final
+export class Commit {
+  readonly lines: Writer;
+  readonly cases: CaseWriter;
+  readonly claims: Claims = new Claims();
+  readonly results: Items = new Items();
+  private readonly receipt: Record = new Record(RECEIPT);
+
+  constructor(
+    private readonly authority: Authority,
+    private readonly moment: Moment,
+    private readonly head: Head,
+    private readonly seed: Span,
+    capacity: i32,
+  ) {
+    const whole = flagOf(objectOf(authority.release.policy.payload, 'settings'), 'wholeArguments');
+    this.lines = new Writer(capacity);
+    this.cases = new CaseWriter(moment.write(), head.store, whole, capacity);
+  }
+
+  startSegment(): void {
+    this.lines.bytes(this.head.write(++this.head.segment)).byte(0x0a);
+  }
+
+  /** Its result is [id, verdict, reason, case, until, taints, key], with null for what it has not. */
+  addDecision(decision: Decision): void {
+    const salt = digestHex(new Writer(64).bytes(this.seed).decimal(this.head.size).span()).slice(0, SALT_DIGITS);
+    const caseDigest = digestHex(this.cases.write(decision, salt, this.head.size));
+    describeDecision(this.receipt, decision, caseDigest);
+    const out = this.stamp().ascii('","').ascii(VERDICTS[decision.verdict]).ascii('","').bytes(decision.reason);
+    out
+      .ascii('","')
+      .bytes(caseDigest)
+      .ascii('",')
+      .decimal(decision.verdict === Verdict.Allow ? decision.until : 0);
+    if (decision.resultTaints === UNTRUSTED) out.ascii(',null');
+    else out.byte(0x2c).bytes(this.authority.manifest.taints.write(decision.resultTaints));
+    const key = decision.key;
+    if (key === null) out.ascii(',null]');
+    else out.ascii(',"').bytes(key).ascii('"]');
+  }
+
+  /** `draft` is a receipt without its place, authority and time. Its result is [id]. */
+  addNote(draft: Span): void {
+    const receipt = this.receipt;
+    if (!receipt.read(draft) || receipt.has(Field.CASE)) reject('a note is not a canonical draft of a receipt');
+    this.stamp().ascii('"]');
+    if (!receipt.has(Field.ARTIFACT) || eventOf(receipt) === null) return;
+    const artifact = checkSignedEvent(receipt, this.authority.release.trust.current, this.head.seal);
+    const role = receipt.has(Field.APPROVER) ? Role.Overrides : Role.Recovery;
+    if (this.authority.liveGrant(artifact.signer, role) === null) artifact.fail('is signed by a revoked key');
+    artifact.claim(this.claims);
+  }
+
+  /** Appends the receipt, and starts its result. */
+  private stamp(): Writer {
+    const head = this.head;
+    const receipt = this.receipt;
+    describeMoment(receipt, this.authority.digest, this.moment);
+    receipt.setText(Field.STORE, head.store).setCount(Field.SEQ, head.size).setText(Field.PREV, head.last);
+    const event = eventOf(receipt);
+    if (event === null) reject('a receipt does not have the fields of its event');
+    else if (head.isFallback && !event.negative) reject('a fallback log takes only negatives');
+    const line = receipt.write(this.lines);
+    if (line.length > MAX_LINE_BYTES) reject('a receipt is over the limit of 256 KiB');
+    this.lines.byte(0x0a);
+    head.append(line);
+    return this.results.next().ascii('["').bytes(head.last);
+  }
+}

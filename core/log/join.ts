@@ -1,0 +1,179 @@
+// Joins runs that were scanned apart into whole logs, and judges them against the heads that are known.
+import { Span, Writer } from '../bytes';
+import { Event, Fault } from '../codes';
+import { countOf, has, hexOf, listOf, objectOf, textOf } from '../fields';
+import { Json } from '../json/value';
+import { Items, Members } from '../members';
+import { Head } from './head';
+import { KnownHead, KnownHeads } from './known-heads';
+
+@final
+class Run {
+  readonly start: Head;
+  readonly end: Head;
+
+  constructor(
+    json: Json,
+    readonly index: i32,
+  ) {
+    this.start = new Head(objectOf(json, 'start'));
+    this.end = new Head(objectOf(json, 'end'));
+  }
+}
+
+/** One store's runs, joined. */
+@final
+class Chain {
+  constructor(
+    readonly first: Run,
+    public last: Run,
+  ) {}
+}
+
+@final
+export class Join {
+  private readonly chains: Chain[] = [];
+  private readonly prunes: Json[] = [];
+  /** Where each log stood when its stream was given up. */
+  private readonly lost: KnownHead[] = [];
+  private fault: Span | null = null;
+
+  constructor(
+    list: Json,
+    private readonly known: KnownHeads,
+  ) {
+    const runs: Run[] = [];
+    for (let item = list.first; item !== null; item = item!.next) {
+      runs.push(new Run(item, runs.length));
+      for (let note = listOf(item, 'notes').first; note !== null; note = note!.next) this.readNote(note);
+    }
+    runs.sort(inLogOrder);
+    for (let i = 0; i < runs.length; i++) this.link(runs[i]);
+    for (let i = 0; i < this.chains.length; i++) this.requireStart(this.chains[i].first);
+    for (let i = 0; i < known.heads.length; i++) this.requireReached(known.heads[i]);
+  }
+
+  write(): Span {
+    const stores = new Items();
+    const gaps = new Items();
+    for (let i = 0; i < this.chains.length; i++) {
+      const chain = this.chains[i];
+      const store = new Members(stores.next())
+        .count('pruned', chain.first.start.size)
+        .text('root', chain.last.end.root());
+      store
+        .text('seal', chain.last.end.seal)
+        .count('size', chain.last.end.size)
+        .text('store', chain.last.end.store)
+        .end();
+    }
+    for (let i = 0; i < this.lost.length; i++) {
+      const lost = this.lost[i];
+      const gap = new Members(gaps.next()).count('acknowledged', lost.size).count('found', this.sizeOf(lost.store));
+      gap.text('store', lost.store).end();
+    }
+    const verdict = new Members(new Writer()).flag('complete', this.isComplete).json('fault', this.fault);
+    return verdict.json('gaps', gaps.end()).json('stores', stores.end()).end().span();
+  }
+
+  /** Every primary log in the files must have been shown to hold a known head. */
+  private get isComplete(): bool {
+    if (this.fault !== null || this.lost.length > 0 || this.chains.length === 0) return false;
+    let primaries = 0;
+    for (let i = 0; i < this.chains.length; i++) {
+      const start = this.chains[i].first.start;
+      if (start.isFallback) continue;
+      if (!this.holdsKnownHead(start)) return false;
+      primaries++;
+    }
+    return primaries > 0;
+  }
+
+  /** A head from before the pruned part was never compared with anything. */
+  private holdsKnownHead(start: Head): bool {
+    const heads = this.known.heads;
+    for (let i = 0; i < heads.length; i++) {
+      if (heads[i].store.equals(start.store) && heads[i].size >= max(start.size, 1)) return true;
+    }
+    return false;
+  }
+
+  private readNote(note: Json): void {
+    if (textOf(note, 'event').is(Event.PRUNE)) {
+      this.prunes.push(objectOf(note, 'detail'));
+      return;
+    }
+    const action = objectOf(objectOf(objectOf(note, 'artifact'), 'body'), 'payload');
+    const losses = has(action, 'lost') ? listOf(action, 'lost') : null;
+    for (let item: Json | null = losses === null ? null : losses.first; item !== null; item = item!.next)
+      this.addLoss(item);
+  }
+
+  private addLoss(head: Json): void {
+    const lost = new KnownHead(head);
+    if (!this.isLost(lost.store)) this.lost.push(lost);
+  }
+
+  private link(run: Run): void {
+    const chain = this.chainOf(run.start.store);
+    if (chain === null) {
+      this.chains.push(new Chain(run, run));
+      return;
+    }
+    const before = chain.last.end;
+    chain.last = run;
+    if (this.isLost(run.start.store)) return;
+    if (run.start.segment <= before.segment) this.fail(Fault.SEGMENT_REPEATED, run, run.start.store);
+    else if (run.start.segment > before.segment + 1) this.fail(Fault.SEGMENT_MISSING, run, run.start.store);
+    else if (!run.start.write().equals(before.write(run.start.segment))) this.fail(Fault.HEADER, run, run.start.store);
+  }
+
+  /** A log may start late only as far as a prune receipt says. It may start earlier: pruning can be interrupted. */
+  private requireStart(first: Run): void {
+    const start = first.start;
+    if (start.segment === 1 || this.isLost(start.store)) return;
+    for (let i = 0; i < this.prunes.length; i++) {
+      const prune = this.prunes[i];
+      if (!textOf(prune, 'store').equals(start.store)) continue;
+      const kept = countOf(prune, 'firstKept');
+      if (start.segment < kept || (start.segment === kept && start.seal.equals(hexOf(prune, 'seal')))) return;
+    }
+    this.fail(Fault.SEGMENT_MISSING, first, start.store);
+  }
+
+  private requireReached(known: KnownHead): void {
+    if (this.sizeOf(known.store) >= known.size || this.isLost(known.store)) return;
+    const chain = this.chainOf(known.store);
+    this.fail(Fault.TRUNCATED, chain === null ? null : chain.last, known.store);
+  }
+
+  private chainOf(store: Span): Chain | null {
+    for (let i = this.chains.length - 1; i >= 0; i--)
+      if (this.chains[i].first.start.store.equals(store)) return this.chains[i];
+    return null;
+  }
+
+  private sizeOf(store: Span): i64 {
+    const chain = this.chainOf(store);
+    return chain === null ? 0 : chain.last.end.size;
+  }
+
+  private isLost(store: Span): bool {
+    for (let i = 0; i < this.lost.length; i++) if (this.lost[i].store.equals(store)) return true;
+    return false;
+  }
+
+  private fail(code: string, run: Run | null, store: Span): void {
+    if (this.fault !== null) return;
+    const fault = new Members(new Writer()).code('code', code);
+    if (run !== null) fault.count('run', run.index);
+    this.fault = fault.text('store', store).end().span();
+  }
+}
+
+function inLogOrder(left: Run, right: Run): i32 {
+  const byStore = left.start.store.compare(right.start.store);
+  if (byStore !== 0) return byStore;
+  if (left.start.segment !== right.start.segment) return left.start.segment < right.start.segment ? -1 : 1;
+  return left.index - right.index;
+}
