@@ -6,3 +6,21 @@ export const toUtf8 = (text: string): Uint8Array<ArrayBuffer> => encoder.encode(
 export const fromUtf8 = (bytes: Uint8Array): string => decoder.decode(bytes);
 
 export const parseUtf8 = <Value>(bytes: Uint8Array): Value => JSON.parse(decoder.decode(bytes));
+
+export const fromHex = (hex: string): Uint8Array<ArrayBuffer> =>
+  Uint8Array.from(hex.match(/../g) ?? [], (pair) => Number.parseInt(pair, 16));
+
+export const toHex = (bytes: Uint8Array): string =>
+  Array.from(bytes, (byte) => byte.toString(16).padStart(2, '0')).join('');
+
+export const randomHex = (byteCount: number): string => toHex(crypto.getRandomValues(new Uint8Array(byteCount)));
+
+export function concat(parts: Uint8Array[]): Uint8Array<ArrayBuffer> {
+  const joined = new Uint8Array(parts.reduce((length, part) => length + part.length, 0));
+  let at = 0;
+  for (const part of parts) {
+    joined.set(part, at);
+    at += part.length;
+  }
+  return joined;
+}

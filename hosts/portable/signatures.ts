@@ -1,5 +1,6 @@
 // Checks the signatures that a verdict of the core depends on. Every checker uses the cofactorless equation, so all
 // agree on whatever has passed the core's byte checks. They do not agree on anything else.
+import { fromHex } from './bytes.js';
 import { cachedByKey } from './signatures-keys.js';
 
 export interface Claim {
@@ -84,7 +85,6 @@ const PROBE_COFACTORED =
   '4bbb4c5317d3538709a648ad033dfd403a34a1c4f193ca47152b1b5ea2324b9f04af1f04e7ddca4e063f40d01cb634ffddcfa10250bc8c79b0c1729ee20b5000';
 
 async function chooseCheck(): Promise<CheckSignature> {
-  const fromHex = (hex: string) => Uint8Array.from(hex.match(/../g) ?? [], (pair) => Number.parseInt(pair, 16));
   const accepts = (signature: string) =>
     checkWithWebCrypto({ tag: 0, key: fromHex(PROBE_KEY), message: new Uint8Array(), signature: fromHex(signature) });
   const [honest, cofactored] = await Promise.all([PROBE_HONEST, PROBE_COFACTORED].map(accepts)).catch(() => []);

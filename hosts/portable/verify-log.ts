@@ -1,0 +1,54 @@
+import { Refusal } from '../../core/codes.js';
+import { toUtf8 } from './bytes.js';
+import { ForewritError } from './errors.js';
+import type { KnownHead, TrustFile } from './formats.js';
+import { judgeLog, type LogVerdict } from './log-verdict.js';
+import { type Chunks, type Scanned, scanFile } from './scan.js';
+import { type Platform, Trust } from './trust.js';
+
+export interface TrustOptions {
+  /** The contents of trust.json. */
+  trust: string | Uint8Array | TrustFile;
+  /** A root's fingerprint, kept apart from the files. Without it, the trust file is taken at its word. */
+  root?: string | undefined;
+}
+
+export interface VerifyLogOptions extends TrustOptions {
+  /** The segments by name, in any order. */
+  files: Record<string, string | Chunks>;
+  /** Heads that the log must reach to be complete. */
+  known?: KnownHead[] | undefined;
+  quick?: boolean | undefined;
+  onProgress?: ((bytes: number) => void) | undefined;
+}
+
+export async function openTrust(platform: Platform, { trust, root }: TrustOptions): Promise<Trust> {
+  const file = typeof trust === 'string' || trust instanceof Uint8Array ? trust : (JSON.stringify(trust) ?? '');
+  const loaded = await Trust.load(platform, file).catch((error: ForewritError) => {
+    if (error.code !== Refusal.TRUST_INVALID) throw error;
+    throw new ForewritError(
+      error.code,
+      `the trust file cannot be used: ${error.message}. Get trust.json again from the deployment`,
+    );
+  });
+  if (root !== undefined && !loaded.summary.fingerprints.includes(root.toLowerCase().replace(/^sha256:|[\s:]/g, ''))) {
+    const found = loaded.summary.fingerprints.join(', ');
+    throw new ForewritError(
+      'ROOT-MISMATCH',
+      `the trust file's root is ${found}, not the one that you gave. Do not rely on this log`,
+    );
+  }
+  return loaded;
+}
+
+export async function verifyLogOn(platform: Platform, options: VerifyLogOptions): Promise<LogVerdict> {
+  const { files, known, quick, onProgress } = options;
+  const trust = await openTrust(platform, options);
+  const scanned: Scanned[] = [];
+  for (const [name, content] of Object.entries(files)) {
+    const chunks = typeof content === 'string' ? toUtf8(content) : content;
+    scanned.push(await scanFile(trust, name, chunks, { known, quick, onProgress }));
+    if (scanned.at(-1)?.fault) break;
+  }
+  return judgeLog(trust, scanned, known);
+}
