@@ -1,0 +1,189 @@
+import { Reason } from '../../../core/codes.js';
+import type { Explanation } from '../../portable/authority.js';
+import { ForewritError } from '../../portable/errors.js';
+import type { Verdict } from '../../portable/formats.js';
+import type { Signer } from '../../portable/signer.js';
+import { Coordinator, type Surroundings } from '../evidence/coordinator.js';
+import { Healer } from '../evidence/healing.js';
+import { CLOSED, describeHealth, type Health } from '../evidence/health.js';
+import { Approvals, type PendingRequest } from './approvals.js';
+import type { Workings } from './batch.js';
+import { type Call, type CallOptions, spoil, takeCall, withhold } from './call.js';
+import { type ModeMessage, modeChannel } from './channels.js';
+import type { Handler } from './flight.js';
+import { judgeNow, verdictNow } from './judge-now.js';
+import type { Site } from './normal-forms.js';
+import { Queue } from './queue.js';
+import { type CallResult, refusal } from './results.js';
+import { Sessions } from './sessions.js';
+import { Waiting } from './waiting.js';
+import { Watch } from './watch.js';
+
+/** How long `close` waits for handlers that are still running. Their outcomes then stay unknown. */
+const CLOSE_GRACE_MS = 30_000;
+
+export type Handlers = Record<string, Handler>;
+
+type ArgsOf<Of extends Handler> =
+  Parameters<Of> extends [] ? unknown : [Parameters<Of>[0]] extends [never] ? unknown : Parameters<Of>[0];
+
+export interface ResumeOptions {
+  /** If given, the request must be this agent's. */
+  agent?: string | undefined;
+  signal?: AbortSignal | undefined;
+}
+
+export class Gate<Tools extends Handlers = Handlers> {
+  readonly #workings: Workings;
+  readonly #handlers: Map<string, Handler>;
+  readonly #queue: Queue;
+  readonly #watch: Watch;
+  readonly #approvals: Approvals;
+  #closing: Promise<void> | undefined;
+  #lastMode = '';
+
+  private constructor(coordinator: Coordinator, site: Site, handlers: Tools) {
+    const { providers, deadline } = coordinator;
+    const waiting = new Waiting(providers.waiting, deadline);
+    this.#workings = {
+      coordinator,
+      site,
+      waiting,
+      healer: new Healer(coordinator),
+      sessions: new Sessions(providers.sessions, deadline),
+    };
+    this.#handlers = admitHandlers(handlers, coordinator.authority.operations);
+    this.#approvals = new Approvals(coordinator, waiting, site);
+    this.#queue = new Queue(this.#workings);
+    this.#queue.afterCommit = () => this.#publishMode();
+    this.#watch = new Watch(this.#workings, this.#queue);
+  }
+
+  /** Verifies the newest log in full, and heals what needs no person. A stream that stays blocked still opens, and denies. */
+  static async open<Tools extends Handlers>(
+    surroundings: Surroundings,
+    site: Site,
+    handlers: Tools,
+  ): Promise<Gate<Tools>> {
+    const coordinator = await Coordinator.open(surroundings, true);
+    const gate = new Gate(coordinator, site, handlers);
+    await coordinator.followLogs();
+    await gate.#queue.commitSoon();
+    await gate.#watch.start();
+    return gate;
+  }
+
+  /** Decides the call, makes its receipt durable, and only then runs its handler. It never rejects. */
+  call<Name extends keyof Tools & string>(
+    operation: Name,
+    args: ArgsOf<Tools[Name]>,
+    options: CallOptions,
+  ): Promise<CallResult<Awaited<ReturnType<Tools[Name]>>>> {
+    return this.#submit(takeCall(operation, args, options)) as Promise<CallResult<Awaited<ReturnType<Tools[Name]>>>>;
+  }
+
+  /** What policy says of a call. It records and permits nothing, and does not ask whether there is a handler. */
+  check(operation: string, args: unknown, options: CallOptions): { verdict: Verdict; reason: string } {
+    if (this.#closing) return { verdict: 'deny', reason: Reason.CLOSED };
+    return verdictNow(this.#workings, takeCall(operation, args, options));
+  }
+
+  /** Like `check`, with the rules that matched and the argument at fault. It is for developers, not for models. */
+  explain(operation: string, args: unknown, options: CallOptions): Explanation {
+    return judgeNow(this.#workings, takeCall(operation, args, options));
+  }
+
+  /** As of the last commit, or of half a second ago. */
+  health(): Health {
+    const { coordinator, healer } = this.#workings;
+    if (this.#closing) return CLOSED;
+    return describeHealth(coordinator, this.#queue.error ?? (coordinator.isHealthy ? undefined : healer.error));
+  }
+
+  pending(): Promise<PendingRequest[]> {
+    return this.#approvals.pending();
+  }
+
+  /** Lets that one request run once, within an hour, under the policy that is active now. */
+  approve(requestId: string, signer: Signer): Promise<void> {
+    return this.#approvals.answer(requestId, signer, 'approve');
+  }
+
+  /** Denies that request for an hour. After that the agent may ask again. */
+  reject(requestId: string, signer: Signer): Promise<void> {
+    return this.#approvals.answer(requestId, signer, 'reject');
+  }
+
+  /** Judges a stored request afresh, as repeating its call would. It never rejects. */
+  async resume(requestId: string, { agent, signal }: ResumeOptions = {}): Promise<CallResult> {
+    const unknown = (cause: unknown, reason: string): Call => {
+      const call: Call = { request: {}, argsText: '', args: undefined, signal: undefined, cause: undefined };
+      spoil(call, cause, reason);
+      return call;
+    };
+    try {
+      const call = await this.#approvals.recall(requestId, signal);
+      return this.#submit(
+        call && (agent === undefined || agent === call.request.agent)
+          ? call
+          : unknown(undefined, Reason.REQUEST_UNKNOWN),
+      );
+    } catch (error) {
+      return this.#submit(unknown(error, Reason.EVIDENCE_UNAVAILABLE));
+    }
+  }
+
+  /** Forgets a session's taints. Call it only when nothing that the session saw can reach another call. */
+  endSession(session: string): Promise<void> {
+    return this.#workings.sessions.end(session);
+  }
+
+  /** Refuses new calls, waits for those in flight, and writes their outcomes. */
+  close(): Promise<void> {
+    this.#closing ??= this.#shutDown();
+    return this.#closing;
+  }
+
+  #submit(call: Call): Promise<CallResult> {
+    if (this.#closing) return Promise.resolve(refusal('denied', Reason.CLOSED, null));
+    const handler = this.#handlers.get(call.request.operation as string);
+    if (!handler) withhold(call, undefined, Reason.HANDLER_MISSING);
+    return this.#queue.add(call, handler);
+  }
+
+  async #shutDown(): Promise<void> {
+    const { surroundings, providers } = this.#workings.coordinator;
+    await new Promise<void>((resolve) => {
+      const cancel = surroundings.timers.after(CLOSE_GRACE_MS, resolve);
+      this.#queue.drained().then(resolve).then(cancel);
+    });
+    await this.#watch.stop();
+    if (!this.#queue.isIdle) await this.#queue.commitSoon();
+    if (this.#queue.owesReceipts) await this.#queue.commitSoon();
+    this.#queue.stop();
+    await this.#workings.coordinator.inTurn(() => providers.close());
+  }
+
+  #publishMode(): void {
+    if (!modeChannel.hasSubscribers) return;
+    const { ready, mode, reason, cause } = this.health();
+    const current = [mode, reason, cause].join();
+    if (current !== this.#lastMode) modeChannel.publish({ ready, mode, reason, cause } satisfies ModeMessage);
+    this.#lastMode = current;
+  }
+}
+
+function admitHandlers(handlers: Handlers, operations: ReadonlyMap<string, unknown>): Map<string, Handler> {
+  const admitted = new Map(Object.entries(handlers));
+  for (const [name, handler] of admitted) {
+    if (typeof handler !== 'function')
+      throw new ForewritError('HANDLER-INVALID', `the handler of ${JSON.stringify(name)} is not a function`);
+    if (operations.has(name)) continue;
+    const advice = 'Add it under operations in forewrit.yaml, and run `forewrit publish`';
+    throw new ForewritError(
+      'HANDLER-UNLISTED',
+      `there is a handler for ${JSON.stringify(name)}, which the signed policy does not list. ${advice}`,
+    );
+  }
+  return admitted;
+}

@@ -1,0 +1,128 @@
+// The requests that wait for a person, and the answers that they have been given. A request's file name holds all
+// that is needed to find, count and expire it, so asking again reads no arguments.
+import type { Judged } from '../../portable/authority.js';
+import { parseUtf8, randomHex, toUtf8 } from '../../portable/bytes.js';
+import type { Artifact, Request } from '../../portable/formats.js';
+import { sha256Hex } from '../digest.js';
+import type { Deadline } from '../evidence/deadline.js';
+import type { Blobs } from '../ports.js';
+
+const REQUEST_FORMAT = 'forewrit-waiting/1';
+const ANSWER_FORMAT = 'forewrit-answer/1';
+const REQUEST_NAME = /^([0-9a-f]{32})-([0-9a-f]{64})-([0-9a-f]{16})-(\d+)\.json$/;
+const ANSWER_NAME = /^([0-9a-f]{32})\.answer\.json$/;
+
+export const WAIT_MS = 24 * 3_600_000;
+const MAX_WAITING = 1024;
+const MAX_WAITING_PER_AGENT = 256;
+const MAX_WAITING_BYTES = 256 << 20;
+
+export interface Entry {
+  name: string;
+  id: string;
+  key: string;
+  /** A digest of the agent's name. */
+  agent: string;
+  expires: number;
+  size: number;
+  answered: boolean;
+}
+
+export interface StoredRequest {
+  '@format': string;
+  salt: string;
+  created: number;
+  request: Request;
+  args: unknown;
+}
+
+export interface Answer {
+  artifact: Artifact<'override'>;
+  salt: string;
+}
+
+/** The id commits to the request, so what a person was shown under an id is what they sign for it. */
+export const requestIdOf = (salt: string, key: string): string => sha256Hex(salt + key).slice(0, 32);
+
+const answerName = (id: string): string => `${id}.answer.json`;
+
+export class Waiting {
+  constructor(
+    private readonly blobs: Blobs,
+    private readonly deadline: Deadline,
+  ) {}
+
+  /** Oldest first, expired ones included. */
+  async entries(): Promise<Entry[]> {
+    const blobs = await this.deadline.within('waiting store', this.blobs.list());
+    const answered = new Set(blobs.map(({ name }) => ANSWER_NAME.exec(name)?.[1]));
+    const entries = blobs.flatMap(({ name, size }) => {
+      const [, id, key, agent, expires] = REQUEST_NAME.exec(name) ?? [];
+      return id && key && agent
+        ? [{ name, id, key, agent, expires: Number(expires), size, answered: answered.has(id) }]
+        : [];
+    });
+    return entries.sort((left, right) => left.expires - right.expires || left.id.localeCompare(right.id));
+  }
+
+  /** A new request, and the function that stores it. Undefined if there is no room for it among `entries`. */
+  draft(
+    call: Judged,
+    key: string,
+    now: number,
+    entries: readonly Entry[],
+  ): { entry: Entry; store(): Promise<void> } | undefined {
+    const { operation, agent: agentName, subject, tenant, purpose, session, inputs, carried } = call.request;
+    const agent = sha256Hex(agentName ?? '').slice(0, 16);
+    const size = entries.reduce((sum, entry) => sum + entry.size, call.argsText.length);
+    const held = entries.filter((entry) => entry.agent === agent).length;
+    if (entries.length >= MAX_WAITING || held >= MAX_WAITING_PER_AGENT || size > MAX_WAITING_BYTES) return undefined;
+    const salt = randomHex(16);
+    const request = { operation, agent: agentName, subject, tenant, purpose, session, inputs, carried };
+    const head = JSON.stringify({ '@format': REQUEST_FORMAT, salt, created: now, request });
+    const bytes = toUtf8(`${head.slice(0, -1)},"args":${call.argsText}}`);
+    const [id, expires] = [requestIdOf(salt, key), now + WAIT_MS];
+    const entry = {
+      name: `${id}-${key}-${agent}-${expires}.json`,
+      id,
+      key,
+      agent,
+      expires,
+      size: bytes.length,
+      answered: false,
+    };
+    return { entry, store: async () => this.deadline.within('waiting store', this.blobs.put(entry.name, bytes)) };
+  }
+
+  request(entry: Entry): Promise<StoredRequest | undefined> {
+    return this.#read(entry.name, REQUEST_FORMAT);
+  }
+
+  answer(entry: Entry): Promise<Answer | undefined> {
+    return this.#read(answerName(entry.id), ANSWER_FORMAT);
+  }
+
+  async storeAnswer(id: string, answer: Answer): Promise<void> {
+    await this.deadline.within(
+      'waiting store',
+      this.blobs.put(answerName(id), toUtf8(JSON.stringify({ '@format': ANSWER_FORMAT, ...answer }))),
+    );
+  }
+
+  /** The request goes first, so that a crash cannot make an answered one wait again. */
+  async remove(entry: Entry): Promise<void> {
+    await this.deadline.within('waiting store', this.blobs.remove(entry.name));
+    if (entry.answered) await this.deadline.within('waiting store', this.blobs.remove(answerName(entry.id)));
+  }
+
+  /** Undefined for what is gone or is not in this format. A store that fails throws. */
+  async #read<Stored>(name: string, format: string): Promise<Stored | undefined> {
+    const bytes = await this.deadline.within('waiting store', this.blobs.get(name));
+    try {
+      const stored = bytes && parseUtf8<Stored & { '@format': string }>(bytes);
+      return stored?.['@format'] === format ? stored : undefined;
+    } catch {
+      return undefined;
+    }
+  }
+}

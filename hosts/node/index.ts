@@ -1,0 +1,16 @@
+export { Reason } from '../../core/codes.js';
+export type { Explanation } from '../portable/authority.js';
+export { ForewritError } from '../portable/errors.js';
+export type { Envelope, Verdict } from '../portable/formats.js';
+export type { Signer } from '../portable/signer.js';
+export type { Health } from './evidence/health.js';
+export type { PendingRequest } from './gate/approvals.js';
+export type { CallOptions } from './gate/call.js';
+export { type WrapOptions, wrap } from './gate/envelopes.js';
+export type { Handler, HandlerContext } from './gate/flight.js';
+export type { Gate, Handlers } from './gate/gate.js';
+export { type AgentView, forHuman, type HumanView } from './gate/projections.js';
+export { type CallResult, NoEffect, type ReceiptRef } from './gate/results.js';
+export { keyFileSigner } from './keys/key-signer.js';
+export { type GateOptions, openGate } from './open-gate.js';
+export type * from './ports.js';
