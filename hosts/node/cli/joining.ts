@@ -1,0 +1,89 @@
+// `init --join`: adds this machine to a deployment, with no person's key on it.
+import { existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { Authority } from '../../portable/authority.js';
+import { fromUtf8, randomHex } from '../../portable/bytes.js';
+import { ForewritError } from '../../portable/errors.js';
+import type { Trust } from '../../portable/trust.js';
+import { openTrust } from '../../portable/verify-log.js';
+import { finishJoining, startJoining } from '../admin/join.js';
+import { streamsInFiles } from '../admin/rebuild-state.js';
+import { type Deployment, openDeployment } from '../deployment.js';
+import { signsReceipts } from '../evidence/commit.js';
+import { findLayout, layoutOf } from '../layout.js';
+import { nodePlatform } from '../platform.js';
+import type { Report } from './command.js';
+import { People } from './people.js';
+import { readRelease } from './releasing.js';
+
+interface JoinOptions {
+  name?: string | undefined;
+  attended?: boolean | undefined;
+}
+
+export async function join(dir: string, file: string, options: JoinOptions): Promise<Report> {
+  if (!existsSync(file))
+    throw new ForewritError('USAGE', `there is no file ${file}. Give the deployment's trust.json, or a release`);
+  const bytes = readFileSync(file);
+  const isRelease = fromUtf8(bytes).includes('"forewrit-release/');
+  const trust = isRelease ? await readRelease(nodePlatform(), file) : await openTrust(nodePlatform(), { trust: bytes });
+  const layout = layoutOf(dir, trust.summary.deployment);
+  if (existsSync(layout.trust) && findLayout(dir).deployment !== layout.deployment) {
+    throw new ForewritError(
+      'ALREADY-INITIALIZED',
+      `${layout.dir} has another deployment. Name another folder with --dir`,
+    );
+  }
+  mkdirSync(layout.dir, { recursive: true });
+  const deployment = await openDeployment({}, layout);
+  try {
+    return await joinDeployment(deployment, trust, options);
+  } finally {
+    await deployment.providers.close();
+  }
+}
+
+async function joinDeployment(
+  deployment: Deployment,
+  trust: Trust,
+  { name = randomHex(3), attended }: JoinOptions,
+): Promise<Report> {
+  if (await deployment.providers.state.read())
+    throw new ForewritError('ALREADY-INITIALIZED', 'this machine serves that deployment already');
+  if (streamsInFiles(deployment).length > 0) {
+    throw new ForewritError(
+      'STATE-MISSING',
+      'this folder has a log but the machine has no protected state, so the state was lost. Run `forewrit recover`',
+    );
+  }
+  if (!/^[A-Za-z0-9_.-]{1,64}$/.test(name))
+    throw new ForewritError('USAGE', '--name may hold only letters, digits, ".", "_" and "-"');
+  await startJoining(deployment, trust);
+  const json = { deployment: trust.summary.deployment, fingerprint: trust.summary.fingerprints.at(-1) };
+  const joined = `Joined the deployment whose root fingerprint is ${json.fingerprint}.`;
+  if (trust.grants.some((grant) => signsReceipts(grant) && deployment.keyring(grant))) {
+    if (!(trust instanceof Authority))
+      return { json: { ...json, ready: false }, text: `${joined}\nNow run \`forewrit activate\` with a release.` };
+    await finishJoining(deployment, trust);
+    return { json: { ...json, ready: true }, text: `${joined}\nThe gate is ready.` };
+  }
+  const people = new People(deployment.layout.keys);
+  const keys = [];
+  for (const role of attended ? ['receipt'] : ['receipt', 'recovery']) {
+    keys.push({
+      name: `${role}-${name}`,
+      as: role,
+      publicKey: (await people.make(`${role}-${name}`, undefined)).publicKey,
+    });
+  }
+  const commands = keys.map(
+    (key) => `  forewrit rotate --add ${key.name} --as ${key.as} --public-key ${key.publicKey} --out release.json`,
+  );
+  const text = [
+    joined,
+    "Where the root key is, authorize this server's keys:",
+    ...commands,
+    'Then, here:',
+    '  forewrit activate release.json',
+  ];
+  return { json: { ...json, ready: false, keys }, text: text.join('\n') };
+}

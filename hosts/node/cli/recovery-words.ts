@@ -1,0 +1,62 @@
+// What `recover` found and will do, in plain words.
+import { Cause } from '../../../core/codes.js';
+import type { Remains } from '../admin/rebuild-state.js';
+import type { Coordinator } from '../evidence/coordinator.js';
+import type { Diagnosis } from '../evidence/diagnosis.js';
+import { FINDINGS } from '../evidence/health.js';
+import { LOG_KINDS } from '../ports.js';
+import { segmentName } from '../providers/file-log.js';
+
+interface Words {
+  json: { found: string[]; willDo: string[] };
+  text: string;
+}
+
+const NEW_STREAM = 'start a new stream that names the old head. `verify` will report the gap for ever';
+const RENEW = 'have the root sign a new authorization, which voids every unused approval';
+
+function inWords(found: string[], willDo: string[]): Words {
+  const list = (lines: string[]): string[] => lines.map((line) => `  - ${line}`);
+  return { json: { found, willDo }, text: ['Found:', ...list(found), 'Recovery will:', ...list(willDo)].join('\n') };
+}
+
+export function describeRecovery({ snapshot }: Coordinator, diagnosis: Diagnosis, renews: boolean): Words {
+  const { plan, fault } = diagnosis;
+  if (plan.cause === undefined)
+    return inWords(['an earlier recovery stopped just before its last step'], ['clear the latch']);
+  const { stream } = snapshot.state;
+  const found = [FINDINGS[plan.cause] ?? plan.cause];
+  const willDo: string[] = [];
+  if (fault && plan.cause === Cause.INTEGRITY)
+    found.push(`${fault.file ?? 'the log'}${fault.line ? `, line ${fault.line}` : ''}: ${fault.message}`);
+  for (const kind of LOG_KINDS) {
+    const { position, commits, tornBytes } = diagnosis[kind];
+    const { size, segment, offset } = stream[kind];
+    if (position === 'behind')
+      found.push(
+        `the ${kind} log should hold ${size} receipts, ending at byte ${offset} of ${segmentName(stream.id, kind, segment)}`,
+      );
+    if (plan.action !== 'adopt') continue;
+    if (commits.length > 0)
+      willDo.push(
+        `adopt ${commits.length} valid commit(s) past the ${kind} log's protected tail; their allows stay "outcome unknown"`,
+      );
+    if (tornBytes > 0) willDo.push(`move ${tornBytes} torn bytes from the ${kind} log to .forewrit/salvage`);
+  }
+  if (plan.action === 'new-stream')
+    willDo.push('move any segment that does not verify to .forewrit/salvage', NEW_STREAM);
+  if (plan.cause === Cause.CLOCK)
+    willDo.push('start a new epoch at the present time, which voids every unused approval');
+  if (renews) willDo.push(RENEW);
+  return inWords(found, [...willDo, 'write a signed recovery-exit receipt, and let calls run again']);
+}
+
+export function describeRemains({ authority, streams }: Remains): Words {
+  const { generation, issued } = authority.release.policy.body;
+  const found = [
+    `${FINDINGS[Cause.STATE_MISSING]}, so nothing can show that these files are the newest`,
+    `the log holds ${streams.at(-1)?.primary.size} receipts`,
+    `the newest policy here is generation ${generation}, signed ${new Date(issued).toISOString()}. Check that nothing was revoked after it`,
+  ];
+  return inWords(found, ['make protected state from that policy', RENEW, NEW_STREAM]);
+}
