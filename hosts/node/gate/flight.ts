@@ -8,6 +8,7 @@ import type { Recorded } from './batch.js';
 import type { Call } from './call.js';
 import { contentOf, NO_CONTENT } from './envelopes.js';
 import { type CallResult, NoEffect, pending, type ReceiptRef, ran, refusal } from './results.js';
+import type { Toolbox } from './toolbox.js';
 
 export interface HandlerContext {
   /** The id of this call's allow receipt, which is durable. Use it as an idempotency key. */
@@ -25,6 +26,7 @@ export type Handler = (args: never, context: HandlerContext) => unknown;
 /** What a flight needs of the queue that it is in. */
 export interface Tower {
   readonly coordinator: Coordinator;
+  readonly toolbox: Toolbox;
   note(line: string): void;
   landed(flight: Flight, result: CallResult): void;
 }
@@ -37,7 +39,6 @@ export class Flight {
   constructor(
     private readonly tower: Tower,
     readonly call: Call,
-    private readonly handler: Handler | undefined,
     private readonly resolve: (result: CallResult) => void,
     /** The number of the watch's tick in which it arrived. */
     readonly tick: number,
@@ -61,11 +62,12 @@ export class Flight {
     else if (verdict !== 'allow')
       this.settle(refusal(verdict === 'deny' ? 'denied' : 'quarantined', reason, receipt, call.cause));
     else {
+      const handler = this.tower.toolbox.find(this.tower.coordinator.authority, call.request.operation as string);
       const objection = this.#objection(recorded, until);
-      if (objection === undefined) this.#run(reason, receipt, taints);
+      if (handler && objection === undefined) this.#run(handler, reason, receipt, taints);
       else {
         this.#noteOutcome(receipt, 'not-run');
-        this.settle(refusal('denied', objection, receipt));
+        this.settle(refusal('denied', objection ?? Reason.HANDLER_MISSING, receipt, this.tower.toolbox.error));
       }
     }
   }
@@ -75,7 +77,7 @@ export class Flight {
     const { coordinator } = this.tower;
     const { state } = coordinator.snapshot;
     const now = coordinator.now();
-    if (this.isSettled || log !== 'primary' || !this.handler) return Reason.PERMIT_LAPSED;
+    if (this.isSettled || log !== 'primary') return Reason.PERMIT_LAPSED;
     if (this.call.signal?.aborted) return Reason.ABORTED;
     if (!coordinator.isHealthy) return Reason.RECOVERY_ONLY;
     if (state.authority !== authority || Math.max(now, state.time.highest) >= until) return Reason.PERMIT_LAPSED;
@@ -83,7 +85,7 @@ export class Flight {
   }
 
   /** The point of no return. */
-  #run(reason: string, receipt: ReceiptRef, taints: string[] | null): void {
+  #run(handler: Handler, reason: string, receipt: ReceiptRef, taints: string[] | null): void {
     const { request, args, signal } = this.call;
     const { operation, agent, subject, tenant, session } = request as Required<typeof request>;
     const parents = request.inputs as Envelope[] | undefined;
@@ -100,7 +102,7 @@ export class Flight {
     const threw = (cause: unknown): void => finish(isNoEffect(cause) ? 'failed' : 'indeterminate', cause);
     new Promise((resolve) => {
       resolve(
-        (this.handler as Handler)(args as never, {
+        handler(args as never, {
           receiptId: receipt.id,
           operation,
           agent,

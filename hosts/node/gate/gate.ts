@@ -1,7 +1,7 @@
 import { Reason } from '../../../core/codes.js';
 import type { Explanation } from '../../portable/authority.js';
-import { ForewritError } from '../../portable/errors.js';
 import type { Verdict } from '../../portable/formats.js';
+import type { Operation } from '../../portable/payloads.js';
 import type { Signer } from '../../portable/signer.js';
 import { Coordinator, type Surroundings } from '../evidence/coordinator.js';
 import { Healer } from '../evidence/healing.js';
@@ -16,6 +16,7 @@ import type { Site } from './normal-forms.js';
 import { Queue } from './queue.js';
 import { type CallResult, refusal } from './results.js';
 import { Sessions } from './sessions.js';
+import { type CodeLoader, Toolbox } from './toolbox.js';
 import { Waiting } from './waiting.js';
 import { Watch } from './watch.js';
 
@@ -35,14 +36,14 @@ export interface ResumeOptions {
 
 export class Gate<Tools extends Handlers = Handlers> {
   readonly #workings: Workings;
-  readonly #handlers: Map<string, Handler>;
+  readonly #toolbox: Toolbox;
   readonly #queue: Queue;
   readonly #watch: Watch;
   readonly #approvals: Approvals;
   #closing: Promise<void> | undefined;
   #lastMode = '';
 
-  private constructor(coordinator: Coordinator, site: Site, handlers: Tools) {
+  private constructor(coordinator: Coordinator, site: Site, handlers: Tools, code: CodeLoader | undefined) {
     const { providers, deadline } = coordinator;
     const waiting = new Waiting(providers.waiting, deadline);
     this.#workings = {
@@ -52,9 +53,9 @@ export class Gate<Tools extends Handlers = Handlers> {
       healer: new Healer(coordinator),
       sessions: new Sessions(providers.sessions, deadline),
     };
-    this.#handlers = admitHandlers(handlers, coordinator.authority.operations);
+    this.#toolbox = new Toolbox(handlers, coordinator.authority, code);
     this.#approvals = new Approvals(coordinator, waiting, site);
-    this.#queue = new Queue(this.#workings);
+    this.#queue = new Queue(this.#workings, this.#toolbox);
     this.#queue.afterCommit = () => this.#publishMode();
     this.#watch = new Watch(this.#workings, this.#queue);
   }
@@ -64,13 +65,21 @@ export class Gate<Tools extends Handlers = Handlers> {
     surroundings: Surroundings,
     site: Site,
     handlers: Tools,
+    code?: CodeLoader,
   ): Promise<Gate<Tools>> {
     const coordinator = await Coordinator.open(surroundings, true);
-    const gate = new Gate(coordinator, site, handlers);
+    const gate = new Gate(coordinator, site, handlers, code);
+    await gate.#toolbox.load(coordinator.authority);
+    if (gate.#toolbox.error !== undefined) throw gate.#toolbox.error;
     await coordinator.followLogs();
     await gate.#queue.commitSoon();
     await gate.#watch.start();
     return gate;
+  }
+
+  /** The operations of the signed policy, as the gate last read it. */
+  get operations(): ReadonlyMap<string, Operation> {
+    return this.#workings.coordinator.authority.operations;
   }
 
   /** Decides the call, makes its receipt durable, and only then runs its handler. It never rejects. */
@@ -146,9 +155,9 @@ export class Gate<Tools extends Handlers = Handlers> {
 
   #submit(call: Call): Promise<CallResult> {
     if (this.#closing) return Promise.resolve(refusal('denied', Reason.CLOSED, null));
-    const handler = this.#handlers.get(call.request.operation as string);
-    if (!handler) withhold(call, undefined, Reason.HANDLER_MISSING);
-    return this.#queue.add(call, handler);
+    const lacksHandler = this.#toolbox.lacks(this.#workings.coordinator.authority, call.request.operation as string);
+    if (lacksHandler) withhold(call, this.#toolbox.error, Reason.HANDLER_MISSING);
+    return this.#queue.add(call);
   }
 
   async #shutDown(): Promise<void> {
@@ -171,19 +180,4 @@ export class Gate<Tools extends Handlers = Handlers> {
     if (current !== this.#lastMode) modeChannel.publish({ ready, mode, reason, cause } satisfies ModeMessage);
     this.#lastMode = current;
   }
-}
-
-function admitHandlers(handlers: Handlers, operations: ReadonlyMap<string, unknown>): Map<string, Handler> {
-  const admitted = new Map(Object.entries(handlers));
-  for (const [name, handler] of admitted) {
-    if (typeof handler !== 'function')
-      throw new ForewritError('HANDLER-INVALID', `the handler of ${JSON.stringify(name)} is not a function`);
-    if (operations.has(name)) continue;
-    const advice = 'Add it under operations in forewrit.yaml, and run `forewrit publish`';
-    throw new ForewritError(
-      'HANDLER-UNLISTED',
-      `there is a handler for ${JSON.stringify(name)}, which the signed policy does not list. ${advice}`,
-    );
-  }
-  return admitted;
 }

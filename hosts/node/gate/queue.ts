@@ -4,9 +4,10 @@ import type { Coordinator } from '../evidence/coordinator.js';
 import { Batch, type Workings } from './batch.js';
 import { type Call, withhold } from './call.js';
 import { type CommitMessage, commitChannel, type DecisionMessage, decisionChannel } from './channels.js';
-import { Flight, type Handler, type Tower } from './flight.js';
+import { Flight, type Tower } from './flight.js';
 import { judgeNow } from './judge-now.js';
 import { type CallResult, refusal } from './results.js';
+import type { Toolbox } from './toolbox.js';
 
 const MAX_IN_FLIGHT = 65_536;
 const MAX_IN_FLIGHT_BYTES = 256 << 20;
@@ -36,7 +37,10 @@ export class Queue implements Tower {
   #cancelOutcomeTimer: (() => void) | undefined;
   #onEmpty: (() => void) | undefined;
 
-  constructor(private readonly workings: Workings) {
+  constructor(
+    private readonly workings: Workings,
+    readonly toolbox: Toolbox,
+  ) {
     this.coordinator = workings.coordinator;
   }
 
@@ -52,12 +56,12 @@ export class Queue implements Tower {
     return this.#inFlight >= MAX_IN_FLIGHT;
   }
 
-  add(call: Call, handler: Handler | undefined): Promise<CallResult> {
+  add(call: Call): Promise<CallResult> {
     if (this.isFull || this.#inFlightBytes + call.argsText.length > MAX_IN_FLIGHT_BYTES) {
       return Promise.resolve(this.refuse(call, Reason.OVERLOADED));
     }
     return new Promise((resolve) => {
-      const flight = new Flight(this, call, handler, resolve, this.#tick);
+      const flight = new Flight(this, call, resolve, this.#tick);
       this.#inFlight++;
       this.#inFlightBytes += flight.bytes;
       this.#waiting.push(flight);
@@ -155,6 +159,7 @@ export class Queue implements Tower {
     );
     this.#committing = flights;
     const recorded = await batch.commit();
+    await this.toolbox.load(this.coordinator.authority);
     this.#committing = [];
     if (batch.notesWritten) for (const [reason, count] of counts) this.#count(reason, -count);
     else this.#notes = notes.concat(this.#notes);
