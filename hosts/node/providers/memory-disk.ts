@@ -9,10 +9,13 @@ interface MemoryFile {
   modified: number;
 }
 
+type Waiter = (letGo: (() => void) | null) => void;
+
 /** Files that last as long as the object does, for one process. */
 export class MemoryDisk implements Disk {
   readonly #files = new Map<string, MemoryFile>();
-  readonly #lockQueues = new Map<string, Promise<void>>();
+  /** Has an entry for each lock that is held. */
+  readonly #lockWaiters = new Map<string, Set<Waiter>>();
 
   read(path: string, offset = 0, length = Number.POSITIVE_INFINITY): Uint8Array | null {
     const file = this.#files.get(path);
@@ -62,15 +65,26 @@ export class MemoryDisk implements Disk {
 
   async flush(): Promise<void> {}
 
-  async lock(path: string): Promise<() => void> {
-    const before = this.#lockQueues.get(path);
-    let release = (): void => {};
-    const held = new Promise<void>((resolve) => {
-      release = resolve;
+  lock(path: string, milliseconds: number): ReturnType<Disk['lock']> {
+    const waiters = this.#lockWaiters.get(path);
+    const letGo = (): void => {
+      const [next] = this.#lockWaiters.get(path) ?? [];
+      if (next) next(letGo);
+      else this.#lockWaiters.delete(path);
+    };
+    if (!waiters) {
+      this.#lockWaiters.set(path, new Set());
+      return letGo;
+    }
+    return new Promise((resolve) => {
+      const answer: Waiter = (given) => {
+        waiters.delete(answer);
+        clearTimeout(timer);
+        resolve(given);
+      };
+      const timer = setTimeout(answer, milliseconds, null);
+      waiters.add(answer);
     });
-    this.#lockQueues.set(path, held);
-    await before;
-    return release;
   }
 
   #sizeOf(path: string): number {
