@@ -51,6 +51,8 @@ export class Join {
     for (let i = 0; i < runs.length; i++) this.link(runs[i]);
     for (let i = 0; i < this.chains.length; i++) this.requireStart(this.chains[i].first);
     for (let i = 0; i < known.heads.length; i++) this.requireReached(known.heads[i]);
+    // Only a known head can show that an empty log is the right one.
+    if (runs.length === 0 && known.heads.length === 0) this.fail(Fault.NOT_A_LOG, null, Span.of('any log'));
   }
 
   write(): Span {

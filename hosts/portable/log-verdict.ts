@@ -41,7 +41,8 @@ export function judgeLog(trust: Trust, files: Scanned[], known: KnownHead[] = []
     const run = runs[joinFault.run ?? -1];
     const line = joinFault.code === Fault.TRUNCATED ? run?.lastLine : run?.firstLine;
     fault = describeFault(joinFault.code, run?.file ?? null, line ?? null);
-    if (!run) fault.message += ` (nothing of ${joinFault.store} was found)`;
+    if (joinFault.code === Fault.NOT_A_LOG) fault.message = 'there is nothing to verify: the log is empty';
+    else if (!run) fault.message += ` (nothing of ${joinFault.store} was found)`;
   }
   return {
     intact: !fault,

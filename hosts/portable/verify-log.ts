@@ -6,6 +6,8 @@ import { judgeLog, type LogVerdict } from './log-verdict.js';
 import { type Chunks, type Scanned, scanFile } from './scan.js';
 import { type Platform, Trust } from './trust.js';
 
+export const ROOT_MISMATCH = 'ROOT-MISMATCH';
+
 export interface TrustOptions {
   /** The contents of trust.json. */
   trust: string | Uint8Array | TrustFile;
@@ -34,7 +36,7 @@ export async function openTrust(platform: Platform, { trust, root }: TrustOption
   if (root !== undefined && !loaded.summary.fingerprints.includes(root.toLowerCase().replace(/^sha256:|[\s:]/g, ''))) {
     const found = loaded.summary.fingerprints.join(', ');
     throw new ForewritError(
-      'ROOT-MISMATCH',
+      ROOT_MISMATCH,
       `the trust file's root is ${found}, not the one that you gave. Do not rely on this log`,
     );
   }

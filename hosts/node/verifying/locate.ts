@@ -1,0 +1,75 @@
+// From the paths that a person names to the files that they mean.
+import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { ForewritError } from '../../portable/errors.js';
+import { projectLayout } from '../layout.js';
+import { unlessMissing } from '../providers/real-disk.js';
+import { type LogSource, ownLog, unprotected } from './own-log.js';
+import { fileSegment, type Segment, segmentsIn } from './segments.js';
+
+const MAX_SMALL_FILE_BYTES = 64 << 20;
+
+export interface Located {
+  source: LogSource;
+  trustPath: string;
+  /** Those that an export holds. */
+  checkpointPaths: string[];
+}
+
+/** Reads a trust file, checkpoint, proof or the like. */
+export function readSmallFile(path: string, what: string): Uint8Array {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats || stats.isDirectory()) throw new ForewritError('FILE-MISSING', `there is no ${what} at ${path}`);
+  if (stats.size > MAX_SMALL_FILE_BYTES)
+    throw new ForewritError('FILE-TOO-LARGE', `${path} is over the limit of 64 MiB for a ${what}`);
+  return readFileSync(path);
+}
+
+/** The trust file that came with a path: in its folder or the two above, or else the project's. */
+export function trustNear(path: string, dir: string): string {
+  const start = statSync(path).isDirectory() ? resolve(path) : dirname(resolve(path));
+  const candidates = [dataFolder(start), dirname(start), dirname(dirname(start))].map((at) => join(at, 'trust.json'));
+  const found = [...candidates, projectLayout(dir).trust].find((candidate) => existsSync(candidate));
+  if (found) return found;
+  throw new ForewritError('TRUST-MISSING', `no trust.json was found beside ${path}. Name one with --trust`);
+}
+
+export async function locate(paths: string[], dir: string, trust?: string): Promise<Located> {
+  const missing = paths.find((path) => !existsSync(path));
+  if (missing !== undefined) throw new ForewritError('FILE-MISSING', `there is no file or folder at ${missing}`);
+  if (paths.length === 0 || (trust === undefined && paths.every((path) => isOwnLog(path, dir)))) {
+    return { source: await ownLog(dir), trustPath: trust ?? projectLayout(dir).trust, checkpointPaths: [] };
+  }
+  const segments = paths.flatMap(segmentsAt);
+  if (segments.length === 0)
+    throw new ForewritError('LOG-MISSING', `there is no .jsonl file in ${paths.join(' or ')}. Name a log's folder`);
+  return {
+    source: unprotected(segments),
+    trustPath: trust ?? trustNear(paths[0] as string, dir),
+    checkpointPaths: paths.flatMap(checkpointsAt),
+  };
+}
+
+function isOwnLog(path: string, dir: string): boolean {
+  const layout = projectLayout(dir);
+  const own = [layout.dir, layout.data, layout.primary].map((folder) => unlessMissing(() => realpathSync(folder)));
+  return existsSync(layout.trust) && own.includes(realpathSync(path));
+}
+
+const dataFolder = (folder: string): string =>
+  existsSync(join(folder, '.forewrit')) ? join(folder, '.forewrit') : folder;
+
+function segmentsAt(path: string): Segment[] {
+  const stats = statSync(path);
+  if (stats.isFile()) return [fileSegment(path, stats.size)];
+  if (!stats.isDirectory())
+    throw new ForewritError('USAGE', `${path} is neither a file nor a folder. Save the log to a file first`);
+  const data = dataFolder(path);
+  const nested = ['log', 'fallback'].flatMap((name) => segmentsIn(join(data, name)));
+  return nested.length > 0 ? nested : segmentsIn(path);
+}
+
+function checkpointsAt(path: string): string[] {
+  const files = statSync(path).isDirectory() ? readdirSync(path).map((name) => join(path, name)) : [];
+  return files.filter((file) => /(^|\.)checkpoint$/.test(basename(file))).sort();
+}
