@@ -78,3 +78,9 @@ export function findLayout(directory: string): Layout {
 
 /** No path argument may overlap these. */
 export const ownPaths = ({ data, policy }: ProjectLayout): string[] => [data, policy, stateHome(), keysHome()];
+
+/** A setting that may be secret: from the environment, or else from a one-line file beside the keys. */
+export function configured(layout: Layout, variable: string, file: string): string | undefined {
+  const text = process.env[variable]?.trim() || unlessMissing(() => readFileSync(join(layout.keys, file), 'utf8'));
+  return text?.trim() || undefined;
+}
