@@ -34,7 +34,7 @@ export function scan(length: i32): usize {
 
 export function join(length: i32): usize {
   const logs = parseObject(new Input(length).rest());
-  const verdict = new Join(listOf(logs, 'runs'), new KnownHeads(listOf(logs, 'known'))).write();
+  const verdict = new Join(listOf(logs, 'runs'), new KnownHeads(listOf(logs, 'known')), activeTrust()).write();
   return rejected() ? refuseProblem(Refusal.INPUT_INVALID) : answer(verdict);
 }
 

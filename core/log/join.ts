@@ -1,4 +1,5 @@
 // Joins runs that were scanned apart into whole logs, and judges them against the heads that are known.
+import { Trust } from '../authority/trust';
 import { Span, Writer } from '../bytes';
 import { Event, Fault } from '../codes';
 import { countOf, has, hexOf, listOf, objectOf, textOf } from '../fields';
@@ -41,6 +42,7 @@ export class Join {
   constructor(
     list: Json,
     private readonly known: KnownHeads,
+    private readonly trust: Trust,
   ) {
     const runs: Run[] = [];
     for (let item = list.first; item !== null; item = item!.next) {
@@ -80,23 +82,35 @@ export class Join {
 
   /** Every primary log in the files must have been shown to hold a known head. */
   private get isComplete(): bool {
-    if (this.fault !== null || this.lost.length > 0 || this.chains.length === 0) return false;
+    if (this.fault !== null || this.lost.length > 0) return false;
     let primaries = 0;
     for (let i = 0; i < this.chains.length; i++) {
-      const start = this.chains[i].first.start;
-      if (start.isFallback) continue;
-      if (!this.holdsKnownHead(start)) return false;
-      primaries++;
+      const chain = this.chains[i];
+      const start = chain.first.start;
+      const earliest = this.earliestKnown(start.store);
+      // A head in the pruned part was never compared with anything.
+      if (earliest === 0 ? !start.isFallback : earliest < start.size) return false;
+      if (this.endsBeforeRetirement(chain.last.end)) return false;
+      if (!start.isFallback) primaries++;
     }
     return primaries > 0;
   }
 
-  /** A head from before the pruned part was never compared with anything. */
-  private holdsKnownHead(start: Head): bool {
-    const heads = this.known.heads;
-    for (let i = 0; i < heads.length; i++) {
-      if (heads[i].store.equals(start.store) && heads[i].size >= max(start.size, 1)) return true;
+  /** Zero if no head of that store is known, or only the empty one. */
+  private earliestKnown(store: Span): i64 {
+    let earliest: i64 = 0;
+    for (let i = 0; i < this.known.heads.length; i++) {
+      const known = this.known.heads[i];
+      if (known.store.equals(store) && known.size > 0 && (earliest === 0 || known.size < earliest))
+        earliest = known.size;
     }
+    return earliest;
+  }
+
+  /** Whoever holds a retired key could otherwise sign a shorter log, and a checkpoint to go with it. */
+  private endsBeforeRetirement(end: Head): bool {
+    const retirements = this.trust.retirements;
+    for (let i = 0; i < retirements.length; i++) if (end.size < retirements[i].lastSize(end.store)) return true;
     return false;
   }
 

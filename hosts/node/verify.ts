@@ -5,4 +5,4 @@ import { nodePlatform } from './platform.js';
 export { ForewritError } from '../portable/errors.js';
 export type * from '../portable/verifier.js';
 
-export const { verifyLog, canonicalize } = verifierOn(nodePlatform);
+export const { verifyLog, verifyReceipt, canonicalize } = verifierOn(nodePlatform);

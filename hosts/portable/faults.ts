@@ -40,13 +40,21 @@ const FAULTS: Record<string, [FaultKind, string]> = {
   [Fault.SEQUENCE]: ['tampering', 'this line is out of sequence: a line was dropped, repeated or moved here'],
   [Fault.CHANGED]: ['tampering', "this line was changed after it was sealed, or the next line's link to it was"],
   [Fault.SEAL]: ['tampering', 'this seal does not go on from the seal or header before it'],
-  [Fault.SIGNATURE]: ['tampering', 'the signature on this line is wrong: it was changed, or made with another key'],
+  [Fault.SIGNATURE]: [
+    'tampering',
+    'the signature here is wrong: what it covers was changed, or it was made with another key',
+  ],
   [Fault.SIGNER]: ['tampering', 'this was signed by a key that was not authorized for it, or was no longer'],
   [Fault.EVENT]: ['tampering', 'a fallback log may hold only denials and quarantines'],
   [Fault.SEGMENT_MISSING]: ['tampering', 'a segment before this one is missing, and no prune receipt accounts for it'],
   [Fault.SEGMENT_REPEATED]: ['tampering', 'this segment is given twice. Leave out the copy'],
   [Fault.FORKED]: ['tampering', 'the log differs here from a head that is known: it was rolled back and written again'],
   [Fault.TRUNCATED]: ['tampering', 'the log ends before a head that is known: its newest commits are missing'],
+  'PROOF-MALFORMED': ['format', 'this is not a proof of version 1. Get the file again as `forewrit prove` wrote it'],
+  'PROOF-NOT-INCLUDED': ['tampering', 'the seal does not cover this receipt: the receipt or its path was changed'],
+  'PROOF-CASE-MISMATCH': ['tampering', 'the disclosed case is not the one that the receipt names'],
+  'PROOF-CASE-MISSING': ['format', 'this proof discloses no case to compare with. Ask for one made with --disclose'],
+  'PROOF-ARGUMENTS-DIFFER': ['tampering', 'the call was made with other arguments than the ones given'],
 };
 
 export function describeFault(code: string, file: string | null, line: number | null): LogFault {

@@ -3,10 +3,11 @@ import { Fault } from '../../core/codes.js';
 import { concat, parseUtf8 } from './bytes.js';
 import { describeFault, type LogFault } from './faults.js';
 import type { Head, KnownHead, Receipt } from './formats.js';
-import { firstForged, readClaims } from './signatures.js';
+import { type Claim, firstForged, readClaims } from './signatures.js';
 import type { Trust } from './trust.js';
 
 const STEP_BYTES = 1 << 20;
+const NEWLINE = 0x0a;
 
 export interface ScanOptions {
   /** Check every hash, but only the last seal of each signer's run, which covers the earlier ones. */
@@ -33,6 +34,7 @@ export interface Run {
 }
 
 export interface Scanned {
+  /** All that verified before the fault, if there is one. */
   runs: Run[];
   fault: LogFault | null;
 }
@@ -61,22 +63,34 @@ export async function scanFile(
   const scanner = new FileScanner(trust, file, options);
   for await (const chunk of chunks instanceof Uint8Array ? [chunks] : chunks) {
     for (let at = 0; at < chunk.length; at += STEP_BYTES) {
-      if (!(await scanner.feed(chunk.subarray(at, at + STEP_BYTES)))) return scanner.finish(false);
+      if (!(await scanner.feed(chunk.subarray(at, at + STEP_BYTES)))) return scanner.finish();
     }
   }
-  return scanner.finish(true);
+  return scanner.finish();
 }
 
+/** One call of the core. What it found holds only if `forged` gives nothing. */
+interface Attempt {
+  from: Head | undefined;
+  linesBefore: number;
+  parts: Uint8Array[];
+  step: Step;
+  digests: Uint8Array;
+  forged: Promise<Claim | undefined>;
+}
+
+/** It hashes one step while the signatures of the step before are checked, and keeps only what has passed both. */
 class FileScanner {
   readonly #runs: Run[] = [];
-  #head: Head | undefined;
   #open: Run | undefined;
+  #settled: Promise<LogFault | null> = Promise.resolve(null);
+  // How far the hashing has come.
+  #head: Head | undefined;
   #lines = 0;
-  #waiting: Uint8Array[] = [];
-  #waitingBytes = 0;
-  #fault: LogFault | null = null;
-  /** The signature checks of the previous step, which go on while this one is hashed. */
-  #checking: Promise<LogFault | null> = Promise.resolve(null);
+  #unsealed: Uint8Array[] = [];
+  #fresh: Uint8Array[] = [];
+  #freshBytes = 0;
+  #stopped = false;
 
   constructor(
     private readonly trust: Trust,
@@ -87,90 +101,96 @@ class FileScanner {
   }
 
   async feed(bytes: Uint8Array): Promise<boolean> {
-    this.#waiting.push(bytes);
-    this.#waitingBytes += bytes.length;
-    if (this.#waitingBytes >= STEP_BYTES / 4) await this.#drain(false);
-    return this.#fault === null;
+    this.#fresh.push(bytes);
+    this.#freshBytes += bytes.length;
+    if (this.#freshBytes >= STEP_BYTES / 4) await this.#drain(false);
+    return !this.#stopped;
   }
 
-  async finish(isEnd: boolean): Promise<Scanned> {
-    if (isEnd && this.#waitingBytes > 0) await this.#drain(true);
-    // A forged signature comes at or before any fault that the core found.
-    return { runs: this.#runs, fault: (await this.#checking) ?? this.#fault };
+  async finish(): Promise<Scanned> {
+    if (this.#freshBytes > 0 || this.#unsealed.length > 0) await this.#drain(true);
+    return { fault: await this.#settled, runs: this.#runs };
   }
 
   async #drain(end: boolean): Promise<void> {
-    const { quick, known = [] } = this.options;
-    for (let more = true; more && this.#fault === null; ) {
-      const context = `${JSON.stringify({ head: this.#head, quick, known, end })}\n`;
-      const [report, claims, digests] = this.trust.core.run('scan', context, ...this.#waiting);
-      const step = parseUtf8<Step>(report);
-      const before = this.#checking;
-      this.#checking = this.#confirm(before, step, claims, digests);
-      this.#checking.catch(() => {});
-      this.#advance(step);
-      this.#fault = (await before) ?? this.#fault;
+    let parts = [...this.#unsealed, joined(this.#fresh)];
+    this.#fresh = [];
+    this.#freshBytes = 0;
+    for (let more = true; more && !this.#stopped; ) {
+      const attempt = this.#attempt(this.#head, this.#lines, parts, { quick: this.options.quick, end });
+      const { step } = attempt;
+      const before = this.#settled;
+      this.#settled = before.then((fault) => fault ?? this.#settle(attempt));
+      this.#settled.catch(ignore);
+      this.#head = step.elsewhere ? undefined : (step.head ?? this.#head);
+      this.#lines += step.lines;
+      this.#unsealed = parts = dropBytes(parts, step.consumed);
+      this.#stopped = (await before) !== null || step.fault !== undefined;
       more = step.elsewhere;
     }
   }
 
-  /** Runs up to its first await at once, so it reads the core's memory and this scanner's place before they change. */
-  async #confirm(
-    before: Promise<LogFault | null>,
-    step: Step,
-    claims: Uint8Array,
-    digests: Uint8Array,
-  ): Promise<LogFault | null> {
-    const { onVerified, onProgress } = this.options;
-    const firstLine = this.#lines;
-    const verified =
-      onVerified && step.head
-        ? ([joined(this.#waiting).subarray(0, step.consumed), digests.slice()] as const)
-        : undefined;
-    const [forged, earlier] = await Promise.all([firstForged(readClaims(claims), this.trust.platform.check), before]);
-    if (earlier) return earlier;
-    if (forged) return describeFault(Fault.SIGNATURE, this.file, firstLine + forged.tag);
-    if (verified) await onVerified?.(...verified);
-    onProgress?.(step.consumed);
-    return null;
+  #attempt(from: Head | undefined, linesBefore: number, parts: Uint8Array[], mode: object): Attempt {
+    const context = `${JSON.stringify({ head: from, known: this.options.known ?? [], ...mode })}\n`;
+    const [report, claims, digests] = this.trust.core.run('scan', context, ...parts);
+    const step = parseUtf8<Step>(report);
+    const kept = digests.slice(0, this.options.onVerified ? undefined : 0);
+    const forged = firstForged(readClaims(claims), this.trust.platform.check);
+    forged.catch(ignore);
+    return { from, linesBefore, parts, step, digests: kept, forged };
   }
 
-  #advance(step: Step): void {
-    if (step.fault) {
-      this.#fault = describeFault(step.fault.code, this.file, this.#lines + step.fault.line);
-      return;
+  /** After a fault it checks the lines before it again, in full: they may hold an earlier one, and the rest is kept. */
+  async #settle(attempt: Attempt): Promise<LogFault | null> {
+    const forged = await attempt.forged;
+    const fault = forged ? { code: Fault.SIGNATURE, line: forged.tag } : attempt.step.fault;
+    if (!fault) {
+      await this.#keep(attempt);
+      return null;
     }
-    if (step.head) this.#extendRun(step, step.head);
-    this.#lines += step.lines;
-    this.#waitingBytes -= step.consumed;
-    this.#waiting = dropBytes(this.#waiting, step.consumed);
-    if (step.elsewhere) this.#head = this.#open = undefined;
+    const { from, linesBefore, parts } = attempt;
+    const earlier = await this.#settle(this.#attempt(from, linesBefore, [linesOf(joined(parts), fault.line - 1)], {}));
+    return earlier ?? describeFault(fault.code, this.file, linesBefore + fault.line);
   }
 
-  #extendRun(step: Step, end: Head): void {
-    if (!this.#open) {
-      const start = (step.header ?? this.#head) as Head;
-      this.#open = {
-        start,
+  async #keep({ from, linesBefore, parts, step, digests }: Attempt): Promise<void> {
+    const { head: end, last } = step;
+    if (end) {
+      if (!this.#open) {
+        const start = (step.header ?? from) as Head;
+        this.#open = {
+          start,
+          end,
+          notes: [],
+          last,
+          file: this.file,
+          firstLine: linesBefore + 1,
+          lastLine: 0,
+          seals: 0,
+        };
+        this.#runs.push(this.#open);
+      }
+      Object.assign(this.#open, {
         end,
-        notes: [],
-        last: step.last,
-        file: this.file,
-        firstLine: this.#lines + 1,
-        lastLine: 0,
-        seals: 0,
-      };
-      this.#runs.push(this.#open);
+        last,
+        lastLine: linesBefore + step.lines,
+        seals: this.#open.seals + step.seals,
+      });
+      this.#open.notes.push(...step.notes);
+      await this.options.onVerified?.(joined(parts).subarray(0, step.consumed), digests);
     }
-    Object.assign(this.#open, {
-      end,
-      last: step.last,
-      lastLine: this.#lines + step.lines,
-      seals: this.#open.seals + step.seals,
-    });
-    this.#open.notes.push(...step.notes);
-    this.#head = end;
+    if (step.elsewhere) this.#open = undefined;
+    this.options.onProgress?.(step.consumed);
   }
+}
+
+/** For a promise whose failure is reported by whoever awaits it later, if anybody still needs it. */
+function ignore(): void {}
+
+function linesOf(bytes: Uint8Array, count: number): Uint8Array {
+  let end = 0;
+  for (let line = 0; line < count; line++) end = bytes.indexOf(NEWLINE, end) + 1;
+  return bytes.subarray(0, end);
 }
 
 function joined(parts: Uint8Array[]): Uint8Array {

@@ -1,5 +1,6 @@
 import { Refusal } from '../../core/codes.js';
 import { toUtf8 } from './bytes.js';
+import { openCheckpoint } from './checkpoint.js';
 import { ForewritError } from './errors.js';
 import type { KnownHead, TrustFile } from './formats.js';
 import { judgeLog, type LogVerdict } from './log-verdict.js';
@@ -20,6 +21,8 @@ export interface VerifyLogOptions extends TrustOptions {
   files: Record<string, string | Chunks>;
   /** Heads that the log must reach to be complete. */
   known?: KnownHead[] | undefined;
+  /** The contents of checkpoint files, which are such heads. */
+  checkpoints?: (string | Uint8Array)[] | undefined;
   quick?: boolean | undefined;
   onProgress?: ((bytes: number) => void) | undefined;
 }
@@ -44,8 +47,10 @@ export async function openTrust(platform: Platform, { trust, root }: TrustOption
 }
 
 export async function verifyLogOn(platform: Platform, options: VerifyLogOptions): Promise<LogVerdict> {
-  const { files, known, quick, onProgress } = options;
+  const { files, checkpoints = [], quick, onProgress } = options;
   const trust = await openTrust(platform, options);
+  const known = [...(options.known ?? [])];
+  for (const checkpoint of checkpoints) known.push(await openCheckpoint(trust, checkpoint));
   const scanned: Scanned[] = [];
   for (const [name, content] of Object.entries(files)) {
     const chunks = typeof content === 'string' ? toUtf8(content) : content;
