@@ -17,7 +17,6 @@ import { digestHex } from '../sha256';
 import { readCall } from './decide';
 
 const NOTE_MARK = '+';
-const RESERVED_NOTE = '+{"event":"limit"';
 
 export function commit(length: i32): usize {
   const input = new Input(length);
@@ -31,12 +30,10 @@ export function commit(length: i32): usize {
   if (flagOf(context, 'roll') || head.segment === 0) draft.startSegment();
   while (!input.done && !rejected()) {
     const line = input.line();
-    if (line.startsWith(RESERVED_NOTE))
-      return refuse(Refusal.LIMIT_UNSUPPORTED, Span.of('the limit event is reserved'));
     if (line.startsWith(NOTE_MARK)) draft.addNote(line.slice(1, line.length));
     else draft.addDecision(readCall(line, input, moment).decide());
   }
-  if (rejected()) return refuseProblem(Refusal.RECEIPT_INVALID);
+  if (rejected()) return refuseProblem(draft.stoppedAtLimit ? Refusal.LIMIT_UNSUPPORTED : Refusal.RECEIPT_INVALID);
   if (head.size === sizeBefore) return refuse(Refusal.RECEIPT_INVALID, Span.of('a commit needs a receipt'));
   const signer = signerOf(context, head, moment.time);
   if (signer === null) return refuseSigner();

@@ -4,6 +4,7 @@ import { Authority } from '../authority/authority';
 import { VERDICTS, Verdict } from '../authority/rules';
 import { UNTRUSTED } from '../authority/taints';
 import { Span, Writer } from '../bytes';
+import { Event } from '../codes';
 import { CaseWriter } from '../decision/case';
 import { Decision } from '../decision/decision';
 import { Moment } from '../decision/moment';
@@ -37,6 +38,11 @@ export class Commit {
     const whole = flagOf(objectOf(authority.release.policy.payload, 'settings'), 'wholeArguments');
     this.lines = new Writer(capacity);
     this.cases = new CaseWriter(moment.write(), head.store, whole, capacity);
+  }
+
+  /** Whether the last receipt that was tried has the reserved event. */
+  get stoppedAtLimit(): bool {
+    return this.receipt.has(Field.EVENT) && this.receipt.text(Field.EVENT).is(Event.LIMIT);
   }
 
   startSegment(): void {
@@ -80,7 +86,7 @@ export class Commit {
     describeMoment(receipt, this.authority.digest, this.moment);
     receipt.setText(Field.STORE, head.store).setCount(Field.SEQ, head.size).setText(Field.PREV, head.last);
     const event = eventOf(receipt);
-    if (event === null) reject('a receipt does not have the fields of its event');
+    if (event === null) reject('a receipt has an event that is reserved or unknown, or not that event\'s fields');
     else if (head.isFallback && !event.negative) reject('a fallback log takes only negatives');
     const line = receipt.write(this.lines);
     if (line.length > MAX_LINE_BYTES) reject('a receipt is over the limit of 256 KiB');
