@@ -86,7 +86,7 @@ export class Commit {
     describeMoment(receipt, this.authority.digest, this.moment);
     receipt.setText(Field.STORE, head.store).setCount(Field.SEQ, head.size).setText(Field.PREV, head.last);
     const event = eventOf(receipt);
-    if (event === null) reject('a receipt has an event that is reserved or unknown, or not that event\'s fields');
+    if (event === null) reject("a receipt has an event that is reserved or unknown, or not that event's fields");
     else if (head.isFallback && !event.negative) reject('a fallback log takes only negatives');
     const line = receipt.write(this.lines);
     if (line.length > MAX_LINE_BYTES) reject('a receipt is over the limit of 256 KiB');

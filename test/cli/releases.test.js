@@ -26,7 +26,10 @@ test('a running gate follows publish and revoke at its next commit, and both are
   assert.is(await reasonOf(gate), 'PDP-ALLOWED');
   await gate.close();
   const events = project.receipts().filter(({ event }) => event === 'activate' || event === 'revoke');
-  assert.equal(events.map(({ detail }) => detail.lease ?? detail.floors.revocation.generation), [1, 2, 3, 'support', 4]);
+  assert.equal(
+    events.map(({ detail }) => detail.lease ?? detail.floors.revocation.generation),
+    [1, 2, 3, 'support', 4],
+  );
 });
 
 test('a mistake in the policy, or in what to revoke, leaves the active policy as it is', () => {
@@ -58,9 +61,7 @@ test('every key can be rotated under a running gate, and the whole log still ver
   rmSync(project.keyFile('admin'));
   assert.is(project.cli('publish', '--key', oldAdmin, '--json').json.error.code, 'KEY-MISSING');
   rmSync(project.keyFile('receipt'));
-  const retired = await project.open({ signer: oldReceipt });
-  assert.equal([await reasonOf(retired), retired.ran], ['PEP-EVIDENCE-UNAVAILABLE', []]);
-  await retired.close();
+  assert.is((await rejection(project.open({ signer: oldReceipt }))).code, 'KEY-MISSING');
 });
 
 test('a revoked approver can no longer answer, and an added one can', async () => {
@@ -117,10 +118,17 @@ test('a second server joins with keys of its own', () => {
   const { keys } = second.must('init', '--join', first.path('.forewrit/trust.json'), '--name', 'web-2', '--json').json;
   first.must('publish', '--out', release);
   assert.match(second.cli('activate', release).stderr, "does not authorize this server's receipt key");
-  for (const key of keys) first.must('rotate', '--add', key.name, '--as', key.as, '--public-key', key.publicKey, '--out', release);
+  for (const key of keys)
+    first.must('rotate', '--add', key.name, '--as', key.as, '--public-key', key.publicKey, '--out', release);
   for (const server of [first, second]) server.must('activate', release);
   assert.not.ok(existsSync(second.keyFile('admin')));
-  assert.equal(second.lines().filter((line) => line['@seal']).map(({ signer }) => signer), ['receipt-web-2']);
+  assert.equal(
+    second
+      .lines()
+      .filter((line) => line['@seal'])
+      .map(({ signer }) => signer),
+    ['receipt-web-2'],
+  );
   assert.ok(second.must('verify', '--json').json.complete);
   assert.is(first.cli('rotate', 'receipt-web-2', '--json').json.error.code, 'KEY-ELSEWHERE');
 

@@ -20,7 +20,12 @@ test('every command has help with an example, and takes --json', () => {
 });
 
 test('a command that cannot run exits with 2 and says what to do, as JSON too', () => {
-  const cases = [[['stats'], 'forewrit --help'], [['status', '--expires'], 'forewrit status --help'], [['status', 'now'], 'too many'], [['status'], 'forewrit init']];
+  const cases = [
+    [['stats'], 'forewrit --help'],
+    [['status', '--expires'], 'forewrit status --help'],
+    [['status', 'now'], 'too many'],
+    [['status'], 'forewrit init'],
+  ];
   for (const [args, advice] of cases) {
     const { status, json, stderr } = forewrit([...args, '--json']);
     assert.is(status, 2);
@@ -33,9 +38,13 @@ test('init writes a starter policy, private keys, and a .gitignore that lets onl
   const project = new Project();
   assert.is(forewrit(['--dir', project.dir, 'init', '--dev']).status, 0);
   execFileSync('git', ['init', '-q'], { cwd: project.dir });
-  const seen = execFileSync('git', ['ls-files', '--others', '--exclude-standard'], { cwd: project.dir, encoding: 'utf8' });
+  const seen = execFileSync('git', ['ls-files', '--others', '--exclude-standard'], {
+    cwd: project.dir,
+    encoding: 'utf8',
+  });
   assert.is(seen, '.forewrit/trust.json\nforewrit.yaml\n');
-  for (const name of ['root', 'admin', 'approver', 'receipt', 'recovery']) assert.is(statSync(project.keyFile(name)).mode & 0o777, 0o600);
+  for (const name of ['root', 'admin', 'approver', 'receipt', 'recovery'])
+    assert.is(statSync(project.keyFile(name)).mode & 0o777, 0o600);
   const status = project.must('status', '--json').json;
   assert.equal([status.ready, status.devKeys, status.rollbackResistance], [true, true, 'project']);
   assert.match(project.cli('init', '--dev').stderr, 'has a deployment already');
@@ -78,9 +87,18 @@ except OSError: pass
 sys.stdout.buffer.write(seen)
 sys.exit(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))`;
 
-needing(test, 'python3', hasProgram('python3'))('on a terminal the passphrase is asked for twice, and never shown', () => {
+needing(
+  test,
+  'python3',
+  hasProgram('python3'),
+)('on a terminal the passphrase is asked for twice, and never shown', () => {
   const project = new Project();
-  const type = (answers, ...args) => spawnSync('python3', ['-c', TYPIST, answers, process.execPath, CLI, ...args], { cwd: project.dir, encoding: 'utf8', timeout: 60_000 });
+  const type = (answers, ...args) =>
+    spawnSync('python3', ['-c', TYPIST, answers, process.execPath, CLI, ...args], {
+      cwd: project.dir,
+      encoding: 'utf8',
+      timeout: 60_000,
+    });
   assert.match(type('first attempt|second attempt', 'init').stdout, 'passphrases differ');
   const { status, stdout } = type('open sesame|open sesame', 'init');
   assert.equal([status, stdout.includes('sesame')], [0, false]);
@@ -90,7 +108,9 @@ needing(test, 'python3', hasProgram('python3'))('on a terminal the passphrase is
 
 test("init takes people's public keys, and leaves none of their private ones on the machine", () => {
   const project = new Project();
-  const [root, admin] = ['root.pem', 'admin.pem'].map((file) => project.must('keygen', file, '--dev', '--json').json.publicKey);
+  const [root, admin] = ['root.pem', 'admin.pem'].map(
+    (file) => project.must('keygen', file, '--dev', '--json').json.publicKey,
+  );
   assert.match(project.cli('keygen', 'root.pem', '--dev').stderr, 'left as it is');
   project.must('init', '--root-key', root, '--admin-key', admin);
   const { ready, keys } = project.must('status', '--json').json;

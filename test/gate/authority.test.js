@@ -53,7 +53,10 @@ test('white space, line ends and a byte-order mark do not change a release', asy
 });
 
 test('an artifact needs a signer with its role, its kind and its deployment', async () => {
-  const withRevocation = async (...change) => ({ ...release, revocation: await resigned(release.revocation, ...change) });
+  const withRevocation = async (...change) => ({
+    ...release,
+    revocation: await resigned(release.revocation, ...change),
+  });
   assert.ok(await load(await withRevocation(signers.admin)));
   for (const signer of [signers.receipt, signers.approver, signers.root, keySigner(newKey())]) {
     assert.match(await refusalOf(withRevocation(signer)), 'without that role');
@@ -61,7 +64,10 @@ test('an artifact needs a signer with its role, its kind and its deployment', as
   assert.match(await refusalOf(withRevocation(signers.admin, { role: 'rule-publisher' })), 'without that role');
   assert.match(await refusalOf(withRevocation(signers.admin, { deployment: '0'.repeat(32) })), 'without that role');
   assert.match(await refusalOf(withRevocation(signers.admin, { kind: 'override' })), 'another kind');
-  assert.match(await refusalOf(withRevocation(signers.admin, { domain: 'forewrit/artifact/v2' })), 'another kind or version');
+  assert.match(
+    await refusalOf(withRevocation(signers.admin, { domain: 'forewrit/artifact/v2' })),
+    'another kind or version',
+  );
   assert.match(await refusalOf(withRevocation(signers.admin, { authorization: '1'.repeat(64) })), 'trust file lacks');
   assert.match(await refusalOf(withRevocation(signers.admin, { unless: true })), '"unless" is unknown');
 });
@@ -86,7 +92,10 @@ test('a rule that the core could only skip is refused', async () => {
     [(draft) => draft.rules[0].conditions.push(condition(draft)), 'out of order'],
     [(draft) => draft.rules.reverse(), 'out of order'],
     [(draft) => draft.leases.support.operations.push('other'), 'not in the manifest'],
-    [(draft) => Object.assign(draft.manifest.operations, { 'forewrit.recover': draft.manifest.operations.read }), 'reserved'],
+    [
+      (draft) => Object.assign(draft.manifest.operations, { 'forewrit.recover': draft.manifest.operations.read }),
+      'reserved',
+    ],
   ];
   for (const [edit, message] of edits) assert.match(await refusalOf(republished(edit)), message);
 });
@@ -96,10 +105,22 @@ test('each limit of a release holds at its value, and not one past it', async ()
   const mapOf = (count, value) => Object.fromEntries(names(count).map((name) => [name, value]));
   const equals = (values) => ({ field: 'args.to', operator: 'in', values });
   const limits = [
-    [1024, (count) => republished(({ manifest }) => Object.assign(manifest.operations, mapOf(count - 2, manifest.operations.read)))],
+    [
+      1024,
+      (count) =>
+        republished(({ manifest }) => Object.assign(manifest.operations, mapOf(count - 2, manifest.operations.read))),
+    ],
     [4096, (count) => republished((draft) => Object.assign(draft, { leases: mapOf(count, draft.leases.support) }))],
-    [256, (count) => republished((draft) => Object.assign(draft, { rules: names(count).map((id) => ({ ...draft.rules[0], id })) }))],
-    [64, (count) => republished(({ rules }) => Object.assign(rules[0], { conditions: names(count).map((name) => equals([name])) }))],
+    [
+      256,
+      (count) =>
+        republished((draft) => Object.assign(draft, { rules: names(count).map((id) => ({ ...draft.rules[0], id })) })),
+    ],
+    [
+      64,
+      (count) =>
+        republished(({ rules }) => Object.assign(rules[0], { conditions: names(count).map((name) => equals([name])) })),
+    ],
     [128, (count) => republished(({ rules }) => Object.assign(rules[0], { conditions: [equals(names(count))] }))],
     [4096, (count) => republished(() => {}, { ...NO_REVOCATIONS, leases: names(count) })],
   ];
@@ -115,33 +136,52 @@ test('a trust file holds 256 authorizations, and no more', async () => {
   let long = trust;
   while (long.authorizations.length < 256) long = await issuer.reauthorize(long, signers.root, grants, []);
   assert.ok(await load({ ...release, trust: long }));
-  assert.match(await refusalOf({ ...release, trust: await issuer.reauthorize(long, signers.root, grants, []) }), 'limit');
+  assert.match(
+    await refusalOf({ ...release, trust: await issuer.reauthorize(long, signers.root, grants, []) }),
+    'limit',
+  );
 });
 
 test("a gate's key never holds a person's role, and a receipt key is never just dropped", async () => {
-  const widened = (name) => grants.map((grant) => (grant.name === name ? { ...grant, roles: ['override-authorizer', ...grant.roles] } : grant));
+  const widened = (name) =>
+    grants.map((grant) => (grant.name === name ? { ...grant, roles: ['override-authorizer', ...grant.roles] } : grant));
   for (const name of ['receipt', 'recovery']) assert.match(await refusalOf(withGrants(widened(name))), 'one role only');
-  assert.match(await refusalOf(withGrants([...grants, grantFor.approver('twin', signers.receipt.publicKey)])), 'granted twice');
+  assert.match(
+    await refusalOf(withGrants([...grants, grantFor.approver('twin', signers.receipt.publicKey)])),
+    'granted twice',
+  );
 
   const retiring = (await withGrants(grants.filter(({ name }) => name !== 'receipt'))).trust;
-  assert.match(await refusalOf({ ...release, trust: await issuer.reauthorize(retiring, signers.root, grants, []) }), 'was retired');
+  assert.match(
+    await refusalOf({ ...release, trust: await issuer.reauthorize(retiring, signers.root, grants, []) }),
+    'was retired',
+  );
   const [first, second] = retiring.authorizations;
   const silent = await resigned(second, signers.root, { payload: { ...second.body.payload, retired: [] } });
-  assert.match(await refusalOf({ ...release, trust: { ...trust, authorizations: [first, silent] } }), 'dropped but not retired');
+  assert.match(
+    await refusalOf({ ...release, trust: { ...trust, authorizations: [first, silent] } }),
+    'dropped but not retired',
+  );
 });
 
 test('a key that verifiers could disagree about is refused', async () => {
   const vectors = JSON.parse(readFileSync(new URL('../../vectors/ed25519.json', import.meta.url), 'utf8'));
   const odd = (vectors.cases ?? vectors).filter(({ name }) => /(small|mixed)-order key/.test(name));
   assert.ok(odd.length > 2);
-  for (const { key } of odd) assert.match(await refusalOf(withGrants([...grants, grantFor.approver('odd', key)])), /anybody could sign|not a proper/);
+  for (const { key } of odd)
+    assert.match(
+      await refusalOf(withGrants([...grants, grantFor.approver('odd', key)])),
+      /anybody could sign|not a proper/,
+    );
 });
 
 test('only the root extends the chain, and naming a root does not borrow its fingerprint', async () => {
   const [first, second] = (await withGrants(grants)).trust.authorizations;
   const usurped = { ...trust, authorizations: [first, await resigned(second, signers.admin)] };
   assert.match(await refusalOf({ ...release, trust: usurped }), 'not signed by the root');
-  const naming = await resigned(second, signers.root, { payload: { ...second.body.payload, root: keySigner(newKey()).publicKey } });
+  const naming = await resigned(second, signers.root, {
+    payload: { ...second.body.payload, root: keySigner(newKey()).publicKey },
+  });
   const loaded = await load({ ...release, trust: { ...trust, authorizations: [first, naming] } });
   assert.equal(loaded.summary.fingerprints, authority.summary.fingerprints);
 });
@@ -163,11 +203,20 @@ test('authority only moves forward', async () => {
 test('the core stamps no reserved event, no allow that it did not decide, and nothing for a key without the role', () => {
   const stamp = (note, signer = signers.receipt, log = 'primary') => {
     const head = emptyHead(trust.deployment, `${'0'.repeat(16)}/${log}`);
-    return () => authority.stamp({ head, moment: MOMENT, roll: true, signer: signer.publicKey }, [authority.noteLine(note)], []);
+    return () =>
+      authority.stamp({ head, moment: MOMENT, roll: true, signer: signer.publicKey }, [authority.noteLine(note)], []);
   };
   const refused = (code) => (error) => error.code === code;
   const prune = { event: 'prune', detail: {} };
-  const allow = { event: 'allow', base: 'allow', reason: 'PDP-ALLOWED', agent: 'bot', operation: 'pay', lease: 'support', case: '1'.repeat(64) };
+  const allow = {
+    event: 'allow',
+    base: 'allow',
+    reason: 'PDP-ALLOWED',
+    agent: 'bot',
+    operation: 'pay',
+    lease: 'support',
+    case: '1'.repeat(64),
+  };
   assert.not.throws(stamp(prune));
   assert.throws(stamp({ event: 'limit', count: 1 }), refused('RCT-LIMIT-UNSUPPORTED'));
   assert.throws(stamp(allow), refused('RCT-RECEIPT-INVALID'));
@@ -177,7 +226,10 @@ test('the core stamps no reserved event, no allow that it did not decide, and no
 
 test('a trap costs one call, and the next gets a fresh instance with the same authority', () => {
   const call = { request: { agent: 'bot', operation: 'pay' }, argsText: '{"amount":9000,"to":"a"}' };
-  assert.throws(() => core.run('load_release', authority.text), (error) => error.code === 'CORE-TRAP');
+  assert.throws(
+    () => core.run('load_release', authority.text),
+    (error) => error.code === 'CORE-TRAP',
+  );
   assert.is(authority.check(MOMENT, call).reason, 'RULE-DENY');
 });
 

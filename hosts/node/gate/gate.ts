@@ -1,8 +1,10 @@
 import { Reason } from '../../../core/codes.js';
 import type { Explanation } from '../../portable/authority.js';
+import { ForewritError } from '../../portable/errors.js';
 import type { Verdict } from '../../portable/formats.js';
 import type { Operation } from '../../portable/payloads.js';
 import type { Signer } from '../../portable/signer.js';
+import { signsReceipts } from '../evidence/commit.js';
 import { Coordinator, type Surroundings } from '../evidence/coordinator.js';
 import { Healer } from '../evidence/healing.js';
 import { CLOSED, describeHealth, type Health } from '../evidence/health.js';
@@ -71,6 +73,13 @@ export class Gate<Tools extends Handlers = Handlers> {
     const gate = new Gate(coordinator, site, handlers, code);
     await gate.#toolbox.load(coordinator.authority);
     if (gate.#toolbox.error !== undefined) throw gate.#toolbox.error;
+    // Such a gate could record nothing, and its first call would latch the stream that others share.
+    if (!coordinator.signer(coordinator.authority, signsReceipts)) {
+      throw new ForewritError(
+        'KEY-MISSING',
+        'this machine has no authorized receipt key. Restore it, pass its signer, or run `forewrit rotate receipt`',
+      );
+    }
     await coordinator.followLogs();
     await gate.#queue.commitSoon();
     await gate.#watch.start();

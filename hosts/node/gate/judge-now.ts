@@ -1,7 +1,7 @@
 // A verdict from what the gate last read. It records nothing and permits nothing.
 import { Reason } from '../../../core/codes.js';
 import type { Explanation } from '../../portable/authority.js';
-import type { Verdict } from '../../portable/formats.js';
+import type { Moment, Verdict } from '../../portable/formats.js';
 import type { Workings } from './batch.js';
 import type { Call } from './call.js';
 import { NormalForms } from './normal-forms.js';
@@ -23,14 +23,13 @@ export function verdictNow(workings: Workings, call: Call): { verdict: Verdict; 
   }
 }
 
-export function judgeNow(workings: Workings, call: Call): Explanation {
-  const { coordinator } = workings;
+export function judgeNow(workings: Workings, call: Call, moment: Moment = workings.coordinator.moment()): Explanation {
   try {
     const {
       claims: _,
       key: __,
       ...explanation
-    } = coordinator.authority.explain(coordinator.moment(), prepared(workings, call));
+    } = workings.coordinator.authority.explain(moment, prepared(workings, call));
     return explanation;
   } catch {
     return UNDECIDED;

@@ -1,5 +1,6 @@
 // Gathers the calls that arrive together into shared commits, one commit at a time, within the limits on what may wait.
 import { Event, Reason } from '../../../core/codes.js';
+import type { Moment } from '../../portable/formats.js';
 import type { Coordinator } from '../evidence/coordinator.js';
 import { Batch, type Workings } from './batch.js';
 import { type Call, withhold } from './call.js';
@@ -70,10 +71,10 @@ export class Queue implements Tower {
   }
 
   /** Answers a call that gets no receipt of its own. A quarantine or a denial by policy stays what it is. */
-  refuse(call: Call, withheld: string): CallResult {
+  refuse(call: Call, withheld: string, moment?: Moment): CallResult {
     const unrecorded = { ...call, request: { ...call.request } };
     withhold(unrecorded, undefined, withheld);
-    const { verdict, reason, taints } = judgeNow(this.workings, unrecorded);
+    const { verdict, reason, taints } = judgeNow(this.workings, unrecorded, moment);
     this.workings.sessions.note(call, taints);
     this.#count(withheld, 1);
     return refusal(verdict === 'quarantine' ? 'quarantined' : 'denied', reason, null, call.cause);
@@ -168,13 +169,20 @@ export class Queue implements Tower {
       const message = { log: recorded?.log ?? null, calls: flights.length, milliseconds: performance.now() - started };
       commitChannel.publish(message satisfies CommitMessage);
     }
-    for (const [index, flight] of flights.entries()) {
-      if (recorded) flight.decided(recorded, index);
-      else if (!flight.isSettled)
-        flight.settle(this.refuse(flight.call, flight.call.request.withheld ?? Reason.EVIDENCE_UNAVAILABLE));
-    }
+    if (recorded) for (const [index, flight] of flights.entries()) flight.decided(recorded, index);
+    else this.#refuseAll(flights, batch.error !== undefined);
     this.afterCommit();
     return batch.notesWritten || notes.length === 0;
+  }
+
+  /** Calls whose own commit failed keep the reasons that they had before it did. */
+  #refuseAll(flights: Flight[], wasTried: boolean): void {
+    for (const flight of flights) {
+      const { withheld = Reason.EVIDENCE_UNAVAILABLE } = flight.call.request;
+      const moment = this.coordinator.moment();
+      if (wasTried && withheld === Reason.EVIDENCE_UNAVAILABLE) moment.mode = 'normal';
+      if (!flight.isSettled) flight.settle(this.refuse(flight.call, withheld, moment));
+    }
   }
 
   #count(reason: string, added: number): void {
