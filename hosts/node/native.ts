@@ -28,7 +28,7 @@ let loaded: Native | undefined;
 
 export function native(): Native {
   try {
-    loaded ??= createRequire(import.meta.url)('../../forewrit.node') as Native;
+    loaded ??= createRequire(import.meta.url)(`../../addon/${process.platform}-${process.arch}.node`) as Native;
     return loaded;
   } catch (cause) {
     throw new ForewritError(

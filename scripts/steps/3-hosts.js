@@ -1,14 +1,18 @@
 // One module for each source file, so that dist/ mirrors the tree.
-import { chmodSync } from 'node:fs';
+import { chmodSync, rmSync } from 'node:fs';
 import { build } from 'esbuild';
-import { filesUnder } from '../tools.js';
+import { filesUnder, isStale } from '../tools.js';
 
-await build({
-  entryPoints: [...filesUnder('hosts').filter((file) => /(?<!\.d)\.ts$/.test(file)), 'core/codes.ts'],
-  outdir: 'dist',
-  outbase: '.',
-  format: 'esm',
-  target: 'node20',
-  logLevel: 'warning',
-});
-chmodSync('dist/hosts/node/cli/main.js', 0o755);
+if (isStale('dist/hosts/node/index.js', 'hosts', 'core/codes.ts')) {
+  // What a source file that has since gone left behind must not be packed.
+  rmSync('dist/hosts', { recursive: true, force: true });
+  await build({
+    entryPoints: [...filesUnder('hosts').filter((file) => /(?<!\.d)\.ts$/.test(file)), 'core/codes.ts'],
+    outdir: 'dist',
+    outbase: '.',
+    format: 'esm',
+    target: 'node20',
+    logLevel: 'warning',
+  });
+  chmodSync('dist/hosts/node/cli/main.js', 0o755);
+}
