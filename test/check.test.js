@@ -20,7 +20,7 @@ test('a fresh clone is checked with no keys and no addon, and nothing is written
   const copy = freshFolder();
   for (const name of ['dist', 'package.json']) cpSync(join(root, name), join(copy, name), { recursive: true });
   symlinkSync(join(root, 'node_modules'), join(copy, 'node_modules'));
-  rmSync(join(copy, 'dist/forewrit.node'));
+  rmSync(join(copy, 'dist/addon'), { recursive: true });
   const home = freshFolder();
   const options = { cwd: project.dir, encoding: 'utf8', env: { XDG_STATE_HOME: home, XDG_CONFIG_HOME: home } };
   const run = (...args) => spawnSync(process.execPath, [join(copy, 'dist/hosts/node/cli/main.js'), ...args], options);

@@ -11,6 +11,9 @@ export type Part = string | Uint8Array;
 /** Views of the core's memory, which the next call overwrites. An export fills as many as it documents. */
 export type Sections = [Uint8Array, Uint8Array, Uint8Array, Uint8Array];
 
+/** A WebAssembly.Module of core.wasm. It is not named so, because the types of Node lack that namespace. */
+export type CoreModule = object;
+
 type Exports = { memory: WebAssembly.Memory; abi_version(): number; input(capacity: number): number } & Record<
   string,
   (length: number) => number
@@ -23,7 +26,7 @@ export class Core {
   #exports: Exports | undefined;
   #loaded: { name: string; parts: Part[] } | undefined;
 
-  constructor(readonly module: WebAssembly.Module) {}
+  constructor(readonly module: CoreModule) {}
 
   /** Runs an export whose effect the instance keeps, and which a fresh instance therefore repeats. */
   load(name: string, ...parts: Part[]): Sections {

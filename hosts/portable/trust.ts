@@ -1,6 +1,6 @@
 import { Refusal } from '../../core/codes.js';
 import { fromHex, fromUtf8, parseUtf8 } from './bytes.js';
-import { Core } from './core.js';
+import { Core, type CoreModule } from './core.js';
 import { ForewritError } from './errors.js';
 import type { Grant, TrustFile } from './formats.js';
 import { type CheckSignature, firstForged, readClaims } from './signatures.js';
@@ -8,7 +8,7 @@ import { isTorsionFree } from './signatures-noble.js';
 
 /** What a host supplies to everything that verifies. */
 export interface Platform {
-  module: WebAssembly.Module;
+  module: CoreModule;
   check: CheckSignature;
 }
 
