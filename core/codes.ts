@@ -14,6 +14,10 @@ export namespace Event {
   export const EXPIRY = 'expiry';
   export const PRUNE = 'prune';
   export const RECOVERY_EXIT = 'recovery-exit';
+  /** A high-impact action is about to be sent; how the attempt ended; and what an observation showed of it later. */
+  export const DISPATCH_INTENT = 'dispatch-intent';
+  export const DISPATCH_RESULT = 'dispatch-result';
+  export const DISPATCH_REVIEW = 'dispatch-review';
   /** Reserved: no receipt may carry it. */
   export const LIMIT = 'limit';
 }

@@ -48,6 +48,8 @@ const DECIDED = bit(Field.BASE) | bit(Field.REASON) | bit(Field.CASE);
 const LEASED = bit(Field.AGENT) | bit(Field.OPERATION) | bit(Field.LEASE);
 const ANSWERED = bit(Field.APPROVER) | bit(Field.REQUEST) | bit(Field.OVERRIDE);
 const SIGNED_ANSWER = bit(Field.APPROVER) | bit(Field.REQUEST) | bit(Field.ARTIFACT);
+/** Ties a dispatch to the call through the gate that led to it. */
+const CALLED = bit(Field.ALLOW) | bit(Field.ALLOW_SEQ) | bit(Field.OPERATION) | bit(Field.REQUEST);
 
 @final
 export class EventKind {
@@ -83,6 +85,9 @@ const EVENTS: EventKind[] = [
   new EventKind(Event.EXPIRY, bit(Field.DETAIL), bit(Field.LEASE)),
   new EventKind(Event.PRUNE, bit(Field.DETAIL)),
   new EventKind(Event.RECOVERY_EXIT, bit(Field.ARTIFACT) | bit(Field.DETAIL)),
+  new EventKind(Event.DISPATCH_INTENT, bit(Field.DETAIL), CALLED),
+  new EventKind(Event.DISPATCH_RESULT, bit(Field.DETAIL) | bit(Field.OUTCOME) | bit(Field.REASON), CALLED),
+  new EventKind(Event.DISPATCH_REVIEW, bit(Field.DETAIL) | bit(Field.REASON)),
 ];
 
 /** Null unless the event is registered and the receipt has exactly its fields. */
