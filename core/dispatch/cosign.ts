@@ -1,0 +1,81 @@
+// Public keys in SPKI PEM, and signatures in cosign's bundles. Whatever key a bundle carries is never read.
+import { Span, toHex, Writer } from '../bytes';
+import { isSoundKey, isSoundSignature } from '../ed25519';
+import { parse } from '../json/parse';
+import { Kind } from '../json/value';
+import { ABSENT, at, says, textAt } from './values';
+
+const PEM_START = '-----BEGIN PUBLIC KEY-----';
+const ED25519_PREFIX = '302a300506032b6570032100';
+const P256_PREFIX = '3059301306072a8648ce3d020106082a8648ce3d03010703420004';
+const SCALAR_BYTES: i32 = 32;
+
+/** An Ed25519 key of 32 bytes, the 64 bytes of a P-256 point, or nothing. */
+export function readKey(pem: Span): Span {
+  let from = 0;
+  while (from < pem.length && !pem.slice(from, pem.length).startsWith(PEM_START)) from++;
+  from += PEM_START.length;
+  const der = fromBase64(pem.slice(from, pem.indexOf(0x2d, from)));
+  const hex = toHex(der);
+  if (der.length === 91 && hex.startsWith(P256_PREFIX)) return der.slice(27, 91);
+  const key = der.slice(12, 44);
+  return der.length === 44 && hex.startsWith(ED25519_PREFIX) && isSoundKey(key) ? key : der.slice(0, 0);
+}
+
+/** Who holds a key also holds its negation, which on either curve starts with the same 31 bytes. */
+export function holderOf(key: Span): Span {
+  return key.slice(0, min(key.length, 31));
+}
+
+/** The 64 bytes of the signature in a bundle, if it is well formed for this key and this digest. */
+export function readSignature(file: Span, key: Span, digest: Span): Span | null {
+  const parsed = parse(file);
+  const bundle = parsed === null ? ABSENT : parsed;
+  let signature = fromBase64(textAt(bundle, 'base64Signature'));
+  if (textAt(bundle, 'mediaType').startsWith('application/vnd.dev.sigstore.bundle')) {
+    const signed = at(bundle, 'messageSignature');
+    const stated = at(signed, 'messageDigest');
+    if (!says(stated, 'algorithm', 'SHA2_256') || !toHex(fromBase64(textAt(stated, 'digest'))).equals(digest))
+      return null;
+    if (at(bundle, 'verificationMaterial').kind !== Kind.Object) return null;
+    signature = fromBase64(textAt(signed, 'signature'));
+  }
+  if (key.length === 2 * SCALAR_BYTES) return fromDer(signature);
+  return key.length > 0 && isSoundSignature(signature) ? signature : null;
+}
+
+/** A sequence of two positive integers, each in its shortest form. */
+function fromDer(der: Span): Span | null {
+  const out = new Writer();
+  let from = 2;
+  while (from + 2 < der.length && der.at(from) === 2) {
+    const size = <i32>der.at(from + 1);
+    const padding = <i32>(der.at(from + 2) === 0);
+    const digits = der.slice(from + 2 + padding, from + 2 + size);
+    if (<u32>(digits.length - 1) >= <u32>SCALAR_BYTES || <i32>(digits.at(0) >> 7) !== padding) return null;
+    for (let i = digits.length; i < SCALAR_BYTES; i++) out.byte(0);
+    out.bytes(digits);
+    from += 2 + size;
+  }
+  const isWhole = from === der.length && der.at(0) === 0x30 && <i32>der.at(1) === from - 2;
+  return isWhole && out.length === 2 * SCALAR_BYTES ? out.span() : null;
+}
+
+/** Skips white space. Empty unless the rest is padded base64. */
+function fromBase64(text: Span): Span {
+  const alphabet = Span.of('ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/');
+  const out = new Writer();
+  let bits = 0;
+  let count = 0;
+  let padding = 0;
+  for (let i = 0; i < text.length; i++) {
+    const byte = text.at(i);
+    const digit = alphabet.indexOf(byte);
+    if (byte === 0x3d) padding++;
+    else if (digit >= 0 && padding === 0) {
+      bits = (bits << 6) | digit;
+      if ((count++ & 3) !== 0) out.byte(bits >> ((-count & 3) << 1));
+    } else if (byte > 0x20) padding = 3;
+  }
+  return out.span(padding < 3 && ((count + padding) & 3) === 0 ? 0 : out.length);
+}
