@@ -1,9 +1,10 @@
 // Rules only strengthen, so doubt must make them match. A positive operator therefore ignores letter case and
 // Unicode spelling in paths and addresses, and a negative one compares them exactly.
+// Nothing here allocates, since it runs once for each value of each condition and each element of a list.
 import { Condition, Operator, Rule } from '../authority/rules';
 import { Type, Value } from '../authority/slots';
 import { Span } from '../bytes';
-import { domainOf, hostUnder, Places, pathsOverlap, pathUnder, sameText } from './places';
+import { hostUnder, Places, pathsOverlap, pathUnder, sameText } from './places';
 
 export function ruleMatches(rule: Rule, taints: u32, places: Places | null): bool {
   const conditions = rule.conditions;
@@ -58,7 +59,7 @@ function relates(operator: Operator, value: Value, other: Span, loosely: bool, p
       pathRelates(operator, folded, known.folded(other), true)
     );
   }
-  if (operator >= Operator.Under) return hostUnder(value.type === Type.Email ? domainOf(text) : text, other);
+  if (operator >= Operator.Under) return hostUnder(text, other);
   return value.type === Type.Email ? sameText(text, other, loosely) : text.equals(other);
 }
 

@@ -1,28 +1,31 @@
 // Comparing paths, hosts and addresses. The file system and Unicode are the host's to know, so a request with
 // path arguments brings `links` (where a rule's path really leads), `folds` (one spelling for each text that is
 // not ASCII) and `own` (the gate's files).
-import { Span } from '../bytes';
+import { Span, sameBytes } from '../bytes';
 import { has, keysOf, objectOf, textsOf } from '../fields';
 import { Json, Kind } from '../json/value';
 import { Names } from '../names';
 
 const SLASH: u32 = 0x2f;
 const DOT: u32 = 0x2e;
+const AT: u32 = 0x40;
 
 @final
 class Renaming {
+  private readonly to: Span[] = [];
   private readonly from: Names;
-  private readonly to: StaticArray<Json>;
 
   constructor(object: Json) {
     const from = keysOf(object);
+    const members = from.arrange(object);
     this.from = from;
-    this.to = from.arrange(object);
+    for (let i = 0; i < members.length; i++)
+      this.to.push(members[i].kind === Kind.String ? members[i].text : from.sorted[i]);
   }
 
   apply(text: Span): Span {
     const index = this.from.indexOf(text);
-    return index < 0 || this.to[index].kind !== Kind.String ? text : this.to[index].text;
+    return index < 0 ? text : this.to[index];
   }
 }
 
@@ -80,14 +83,15 @@ export function pathsOverlap(left: Span, right: Span): bool {
   return pathUnder(left, right, true) || pathUnder(right, left, true);
 }
 
-/** By whole labels. Both are in normal form. */
-export function hostUnder(host: Span, domain: Span): bool {
-  const extra = host.length - domain.length;
-  return extra >= 0 && host.slice(extra, host.length).equals(domain) && (extra === 0 || host.at(extra - 1) === DOT);
+/** By whole labels, for a host or an email address. Both are in normal form. */
+export function hostUnder(name: Span, domain: Span): bool {
+  const extra = name.length - domain.length;
+  if (extra < 0 || !sameBytes(name.start + extra, domain.start, domain.length)) return false;
+  return extra === 0 || name.at(extra - 1) === DOT || name.at(extra - 1) === AT;
 }
 
 export function domainOf(email: Span): Span {
-  return email.slice(email.indexOf(0x40) + 1, email.length);
+  return email.slice(email.indexOf(AT) + 1, email.length);
 }
 
 /** Absolute, with no NUL and no empty, `.` or `..` component. */

@@ -167,6 +167,36 @@ test('taints pass from inputs and operations to results, and add up over a sessi
   await gate.close();
 });
 
+test('calls that share a commit see the inputs of those before them in their session', async () => {
+  const gate = await open();
+  const mail = (session) => gate.call('mail', { to: ['a@example.com'] }, { ...BOT, session });
+  const pay = gate.call(
+    'pay',
+    { amount: 1, to: 'a' },
+    { ...BOT, session: 'one', inputs: [wrap('text', { taints: ['sensitive'] })] },
+  );
+  const results = await Promise.all([pay, mail('one'), mail('two')]);
+  assert.equal(
+    results.map(({ status }) => status),
+    ['completed', 'pending', 'completed'],
+  );
+  await gate.close();
+});
+
+test('the largest lists that rules can read fit in the core', async () => {
+  const domains = Array.from({ length: 128 }, (_, n) => `d${n}.example`);
+  const policy = `
+operations: { send: { capability: write, args: { to: optional list of email, tags: optional list of string } } }
+leases: { all: { agents: [bot], operations: [send], expires: 1d } }
+rules:
+  domains: { effect: deny, all: [{ field: args.to, under: [${domains}], absent: skip }] }
+  tags: { effect: deny, all: [{ field: args.tags, has: last, absent: skip }] }`;
+  const gate = await openTestGate({ policy, handlers: { send() {} } });
+  assert.is((await gate.call('send', { to: Array(300_000).fill('a@long-name.example') }, BOT)).reason, 'PDP-ALLOWED');
+  assert.is((await gate.call('send', { tags: ['last', ...Array(2_790_000).fill('')] }, BOT)).reason, 'RULE-DENY');
+  await gate.close();
+});
+
 test('a taint cannot be taken off an envelope, or misspelt past a rule', async () => {
   const gate = await open();
   const secret = wrap('text', { taints: ['sensitive'] });

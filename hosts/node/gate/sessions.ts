@@ -5,6 +5,9 @@ import type { Deadline } from '../evidence/deadline.js';
 import type { SessionStore } from '../ports.js';
 import { type Call, withhold } from './call.js';
 
+/** Far more than a policy can declare. It bounds what malformed inputs can add. */
+const MAX_CARRIED = 256;
+
 export class Sessions {
   /** Taints that a session has seen but that could not be stored yet. */
   readonly #unsaved = new Map<string, string[]>();
@@ -22,7 +25,12 @@ export class Sessions {
       [...grouped].map(async ([session, members]) => {
         try {
           const taints = await this.deadline.within('session store', this.store.read(sha256Hex(session)));
-          for (const call of members) this.#carry(call, session, taints);
+          // What an earlier call of this commit was derived from, the session has seen too.
+          const seen = new Set(taints);
+          for (const call of members) {
+            this.#carry(call, session, [...seen]);
+            for (const taint of taintsOfInputs(call)) if (seen.size < MAX_CARRIED) seen.add(taint);
+          }
           stored.set(session, taints);
         } catch (error) {
           for (const call of members) withhold(call, error);
@@ -81,6 +89,14 @@ export class Sessions {
       throw new TypeError('a stored taint is not a name');
     if (carried.length > 0) request.carried = [...new Set(carried)].sort();
   }
+}
+
+/** As the caller gave them. The core judges whether each envelope is sound. */
+function taintsOfInputs({ request: { inputs } }: Call): string[] {
+  const taints: unknown[] = Array.isArray(inputs) ? inputs.flatMap((input) => input?.taints) : [];
+  return taints.filter(
+    (taint): taint is string => typeof taint === 'string' && taint.length <= 128 && taint !== 'untrusted',
+  );
 }
 
 function bySession(calls: readonly Call[]): Map<string, Call[]> {
