@@ -24,7 +24,7 @@ export async function activate(coordinator: Coordinator, make: ReleaseMaker): Pr
     const commit = new Commit(coordinator, 'primary', moment, next);
     await commit.write(commit.stamp(notes), { ...change, retiring: false });
   }
-  await coordinator.providers.publishTrust(next.trustFile);
+  await coordinator.publishTrust(next);
   return next;
 }
 

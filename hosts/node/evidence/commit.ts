@@ -58,7 +58,7 @@ export class Commit {
 
     const bytes = concat([stamped.lines, line]);
     const offset = this.#rolls ? 0 : this.#from.tail.offset;
-    const stored = await coordinator.deadline.write('log', this.follower.log.append(head.segment, offset, bytes));
+    const stored = await this.follower.write((log) => log.append(head.segment, offset, bytes));
     if (!(stored instanceof Uint8Array) || Buffer.compare(stored, bytes) !== 0) {
       throw new ForewritError('LOG-NOT-WRITTEN', 'the log does not hold what was appended to it');
     }

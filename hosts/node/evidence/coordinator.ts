@@ -22,6 +22,7 @@ import {
 } from './state.js';
 
 export const DEFAULT_DEADLINE_MS = 5000;
+const TRUST_RETRY_MS = 10_000;
 
 export interface Surroundings {
   providers: Providers;
@@ -48,6 +49,8 @@ export class Coordinator {
   unlatched: string | null = null;
   /** Whether protected state names floors that the loaded release does not have, or went back to older ones. */
   floorMismatch = false;
+  /** The authority under which the published trust file was last looked at. */
+  #trustSeenTo: Authority | undefined;
   #turns: Promise<unknown> = Promise.resolve();
   readonly #signers = new WeakMap<Authority, Map<string, Signer>>();
 
@@ -123,6 +126,7 @@ export class Coordinator {
         await this.refresh();
         await deadline.within('protected state', this.providers.state.secure());
         await this.followLogs();
+        if (this.#trustSeenTo !== this.authority && this.isHealthy) await this.mendTrust();
         return await work();
       } finally {
         deadline.release(letGo);
@@ -214,11 +218,27 @@ export class Coordinator {
       return latch.cause === wanted || isUnattendedCause(wanted) || latch.cause === Cause.STATE_MISSING;
     };
     if (!holds()) {
-      await this.deadline.write('latch', this.providers.latch.set(wanted, this.snapshot.state.stream.recovery));
+      const { recovery } = this.snapshot.state.stream;
+      await this.deadline.writeInOrder('latch', () => this.providers.latch.set(wanted, recovery));
       await this.readLatch();
       if (!holds()) throw new ForewritError('LATCH-NOT-SET', 'the latch did not take the change');
     }
     this.unlatched = null;
+  }
+
+  /** Call it under the lock, once the authority is active: a trust file that ran ahead could retire a key too early. */
+  async publishTrust(authority: Authority): Promise<void> {
+    this.#trustSeenTo = authority;
+    await this.deadline.write('trust file', this.providers.publishTrust(authority.trustFile));
+  }
+
+  /** An activation may have died before it published. No call depends on the file, so a failure is only tried again. */
+  async mendTrust(): Promise<void> {
+    await this.publishTrust(this.authority).catch(() => {
+      this.surroundings.timers.idle(TRUST_RETRY_MS, () => {
+        this.#trustSeenTo = undefined;
+      });
+    });
   }
 
   async readLatch(): Promise<void> {

@@ -4,6 +4,8 @@ import type { Awaitable, Timers } from '../ports.js';
 /** Puts one time limit on every call to a provider. */
 export class Deadline {
   #late: Promise<unknown>[] = [];
+  /** The providers that a late write may still reach. */
+  readonly #busy = new Set<string>();
 
   constructor(
     private readonly timers: Timers,
@@ -29,6 +31,16 @@ export class Deadline {
   /** For a write that nothing can fence off. If it is late, the stream's lock stays held until it has returned. */
   write<Value>(provider: string, answer: Awaitable<Value>): Awaitable<Value> {
     return this.within(provider, answer, (late) => this.#late.push(late));
+  }
+
+  /** Like `write`, where order matters: it refuses to start while an earlier write to that provider may still land. */
+  writeInOrder<Value>(provider: string, start: () => Awaitable<Value>): Awaitable<Value> {
+    if (this.#busy.has(provider))
+      throw new ForewritError('PROVIDER-LATE', `the ${provider} has not finished an earlier write`);
+    return this.within(provider, start(), (late) => {
+      this.#busy.add(provider);
+      this.#late.push(late.catch(() => {}).then(() => this.#busy.delete(provider)));
+    });
   }
 
   /** Lets go of a lock, now or once no late write can still land. */

@@ -23,9 +23,12 @@ export async function diagnose(coordinator: Coordinator, olderFault: LogFault | 
   const { primary, fallback } = await inspectLogs(coordinator, coordinator.followers, state.stream);
   const fault = coordinator.followers.primary.fault ?? coordinator.followers.fallback.fault ?? olderFault;
   if (olderFault && primary.position === 'reaches' && fallback.position === 'reaches') primary.position = 'faulty';
+  // A cache can show an activation's floors and then lose them. Its commit is still there, and adopting it mends that.
+  const { digest } = coordinator.authority;
+  const isActivationUnsettled = state.authority !== digest && primary.last?.authority === digest;
   const plan = planRecovery(coordinator.authority.core, {
     latched: gravest(latch.cause, coordinator.unlatched),
-    floorMismatch: coordinator.floorMismatch,
+    floorMismatch: coordinator.floorMismatch && !isActivationUnsettled,
     exit: coordinator.unlatched === null ? exitStatus(coordinator.snapshot) : 'none',
     primary: findingsOf(primary),
     fallback: findingsOf(fallback),

@@ -17,6 +17,12 @@ export interface Extent {
   length: number;
 }
 
+export interface Kept {
+  segment: number;
+  offset: number;
+  bytes: Uint8Array;
+}
+
 export interface Excess extends LogFindings {
   /** After the last valid commit. */
   cursor: Cursor;
@@ -24,7 +30,8 @@ export interface Excess extends LogFindings {
   last?: Receipt;
   /** The newest authority that they were made under. */
   authority: Authority;
-  kept: Extent[];
+  /** With the very bytes that were verified, since a cache that showed them may not show them again. */
+  kept: Kept[];
   torn: Extent[];
 }
 
@@ -59,7 +66,7 @@ export async function readExcess(follower: Follower, authority: Authority, succe
       excess.torn.length > 0
         ? 0
         : await takeCommits(excess, { segment, offset, length: bytes.length }, bytes, successor);
-    if (valid > 0) excess.kept.push({ segment, offset, length: valid });
+    if (valid > 0) excess.kept.push({ segment, offset, bytes: bytes.subarray(0, valid) });
     const length = size - offset - valid;
     if (length === 0) continue;
     // One crash tears one commit, which has at most one seal, at its end.
@@ -94,6 +101,13 @@ async function takeCommits(excess: Excess, extent: Extent, bytes: Buffer, succes
     Object.assign(excess, { authority, last: run.last, cursor: cursorAfter(run.end, extent.offset + at, commit) });
   }
   return at;
+}
+
+/** Where the last whole seal line ends. Zero if there is none. */
+export function endOfCommits(read: Uint8Array): number {
+  const bytes = Buffer.from(read.buffer, read.byteOffset, read.length);
+  const seal = bytes.subarray(0, Math.max(0, bytes.lastIndexOf(0x0a))).lastIndexOf(SEAL_LINE);
+  return seal < 0 ? 0 : endOfCommit(bytes, seal);
 }
 
 function endOfCommit(bytes: Buffer, from: number): number {

@@ -4,9 +4,9 @@ import type { LogFault } from '../../portable/faults.js';
 import { emptyHead, type Head } from '../../portable/formats.js';
 import { scanFile } from '../../portable/scan.js';
 import type { Trust } from '../../portable/trust.js';
-import type { Log, Tail } from '../ports.js';
+import type { Awaitable, Log, Tail } from '../ports.js';
 import type { Deadline } from './deadline.js';
-import { EMPTY_TAIL, sameTail } from './state.js';
+import { EMPTY_TAIL, isCount, sameTail } from './state.js';
 
 /** How much of the newest log is verified before anything is added to it. */
 const NEWEST_BYTES = 16 << 20;
@@ -70,8 +70,15 @@ export class Follower {
     throw new TypeError('the log gave something that is not bytes');
   }
 
+  write<Value>(change: (log: Log) => Promise<Value>): Awaitable<Value> {
+    return this.deadline.writeInOrder(`log ${this.store}`, () => change(this.log));
+  }
+
   async segments(): Promise<{ number: number; size: number }[]> {
-    return this.deadline.within('log', this.log.segments());
+    const segments = await this.deadline.within('log', this.log.segments());
+    if (Array.isArray(segments) && segments.every((listed) => isCount(listed?.number) && isCount(listed.size)))
+      return segments;
+    throw new TypeError('the log gave something that is not a list of segments');
   }
 
   async #reach(trust: Trust, tail: Tail): Promise<Standing | undefined> {

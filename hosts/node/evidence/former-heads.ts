@@ -2,19 +2,23 @@
 import { parseUtf8, toUtf8 } from '../../portable/bytes.js';
 import type { SealedHead } from '../../portable/formats.js';
 import type { Providers } from '../ports.js';
+import { putChecked } from './put-checked.js';
 
 const FORMAT = 'forewrit-former-stream/1';
 const PREFIX = 'former-';
 
 export function storeFormerHeads({ artifacts }: Providers, stream: string, heads: SealedHead[]): Promise<void> {
-  return artifacts.put(`${PREFIX}${stream}.json`, toUtf8(JSON.stringify({ '@format': FORMAT, heads })));
+  return putChecked(artifacts, `${PREFIX}${stream}.json`, toUtf8(JSON.stringify({ '@format': FORMAT, heads })));
 }
 
 export async function formerHeads({ artifacts }: Providers): Promise<SealedHead[]> {
   const heads: SealedHead[] = [];
   for (const { name } of await artifacts.list()) {
-    const bytes = name.startsWith(PREFIX) && (await artifacts.get(name));
-    if (bytes) heads.push(...parseUtf8<{ heads: SealedHead[] }>(bytes).heads);
+    if (!name.startsWith(PREFIX)) continue;
+    const bytes = await artifacts.get(name);
+    const stored = bytes && parseUtf8<{ '@format': string; heads: SealedHead[] }>(bytes);
+    if (stored?.['@format'] !== FORMAT) throw new Error(`${name} cannot be read, or has an unknown format`);
+    heads.push(...stored.heads);
   }
   return heads;
 }

@@ -142,7 +142,6 @@ async function writeExit(coordinator: Coordinator, destination: Destination, opt
   } as const;
   await commit.write(stamped, { ...announced, ...change, ...exited, worker: coordinator.snapshot.state.stream.worker });
   coordinator.followers = followers;
-  await coordinator.providers.publishTrust(authority.trustFile);
 }
 
 function momentOfExit(
@@ -162,7 +161,7 @@ function momentOfExit(
 
 async function clearLatch(coordinator: Coordinator): Promise<void> {
   const { recovery, exit } = coordinator.snapshot.state.stream;
-  await coordinator.deadline.write('latch', coordinator.providers.latch.clear(recovery, exit as string));
+  await coordinator.deadline.writeInOrder('latch', () => coordinator.providers.latch.clear(recovery, exit as string));
   await coordinator.refresh();
   await coordinator.followLogs();
   if (!coordinator.isHealthy)
@@ -170,4 +169,5 @@ async function clearLatch(coordinator: Coordinator): Promise<void> {
       'RECOVERY-INCOMPLETE',
       'the latch, protected state and the logs do not agree after the exit',
     );
+  await coordinator.mendTrust();
 }

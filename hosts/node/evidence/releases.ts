@@ -4,13 +4,15 @@ import { toUtf8 } from '../../portable/bytes.js';
 import { ForewritError } from '../../portable/errors.js';
 import type { Platform } from '../../portable/trust.js';
 import type { Providers } from '../ports.js';
+import { putChecked } from './put-checked.js';
 
 type Stores = Pick<Providers, 'artifacts' | 'history'>;
 
 export const releaseName = (digest: string): string => `${digest}.json`;
 
 export async function storeRelease({ artifacts, history }: Stores, authority: Authority): Promise<void> {
-  for (const store of [artifacts, history]) await store.put(releaseName(authority.digest), toUtf8(authority.text));
+  for (const store of [artifacts, history])
+    await putChecked(store, releaseName(authority.digest), toUtf8(authority.text));
 }
 
 /** Either copy will do, since the digest says whether it is the right one. */
@@ -23,8 +25,9 @@ export async function loadRelease(
   for (const store of [artifacts, history]) {
     try {
       const bytes = await store.get(releaseName(digest));
-      const authority = bytes && (await Authority.load(platform, bytes));
-      if (authority?.digest === digest) return authority;
+      if (bytes === null) continue;
+      const authority = await Authority.load(platform, bytes);
+      if (authority.digest === digest) return authority;
     } catch (error) {
       cause = error;
     }

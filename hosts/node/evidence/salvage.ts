@@ -4,19 +4,21 @@ import { scanFile } from '../../portable/scan.js';
 import { sha256Hex } from '../digest.js';
 import { LOG_KINDS } from '../ports.js';
 import type { Coordinator } from './coordinator.js';
-import type { Excess, Extent } from './excess.js';
+import { type Excess, type Extent, endOfCommits } from './excess.js';
 import type { Follower } from './follower.js';
+import { putChecked } from './put-checked.js';
 import { sealedHead } from './state.js';
 
 const NAME = /^([0-9a-f]{16})-(\d+)-[0-9a-f]{64}\.torn$/;
 const MAX_NAMED = 2048;
 
 /** Leaves the log ending, durably, with its last valid commit. */
-export async function keepValid(coordinator: Coordinator, follower: Follower, { kept, torn }: Excess): Promise<void> {
-  for (const extent of kept) {
-    const bytes = await readExtent(follower, extent);
-    await coordinator.deadline.write('log', follower.log.rewrite(extent.segment, extent.offset, bytes));
-  }
+export async function keepValid(
+  coordinator: Coordinator,
+  follower: Follower,
+  { kept, torn }: Pick<Excess, 'kept' | 'torn'>,
+): Promise<void> {
+  for (const { segment, offset, bytes } of kept) await follower.write((log) => log.rewrite(segment, offset, bytes));
   for (const extent of torn) await setAside(coordinator, follower, extent);
 }
 
@@ -25,19 +27,23 @@ export async function keepValid(coordinator: Coordinator, follower: Follower, { 
  * Gives the furthest head of each log, whether protected state or the files have it.
  */
 export async function setAsideFaulty(coordinator: Coordinator): Promise<SealedHead[]> {
+  const { stream } = coordinator.snapshot.state;
   const furthest: SealedHead[] = [];
   for (const kind of LOG_KINDS) {
     const follower = coordinator.followers[kind];
-    const protectedHead = sealedHead(coordinator.snapshot.state.stream, kind);
+    const protectedHead = sealedHead(stream, kind);
     let head = protectedHead;
     for (const { number: segment, size: length } of await follower.segments()) {
-      const extent = { segment, offset: 0, length };
-      const { fault, runs } = await scanFile(coordinator.authority, '', await readExtent(follower, extent), {
-        known: [protectedHead],
+      const whole = await readExtent(follower, { segment, offset: 0, length });
+      const bytes = whole.subarray(0, endOfCommits(whole));
+      const { fault, runs } = await scanFile(coordinator.authority, '', bytes, { known: [protectedHead] });
+      const end = fault || runs.some((run) => run.end.store !== head.store) ? undefined : runs.at(-1)?.end;
+      const sound = end ? bytes.length : 0;
+      await keepValid(coordinator, follower, {
+        kept: end && segment >= stream[kind].segment ? [{ segment, offset: 0, bytes }] : [],
+        torn: sound < length ? [{ segment, offset: sound, length: length - sound }] : [],
       });
-      const end = runs.at(-1)?.end;
-      if (fault || runs.some((run) => run.end.store !== head.store)) await setAside(coordinator, follower, extent);
-      else if (end && end.size > head.size) head = { store: end.store, size: end.size, seal: end.seal };
+      if (end && end.size > head.size) head = { store: end.store, size: end.size, seal: end.seal };
     }
     furthest.push(head);
   }
@@ -59,11 +65,8 @@ async function setAside(
 ): Promise<void> {
   const bytes = await readExtent(follower, extent);
   const name = `${snapshot.state.stream.id}-${snapshot.latch.generation}-${sha256Hex(bytes)}.torn`;
-  await deadline.within('salvage store', providers.salvage.put(name, bytes));
-  const stored = await deadline.within('salvage store', providers.salvage.get(name));
-  if (!stored || Buffer.compare(stored, bytes) !== 0)
-    throw new Error('the side file does not hold what was written to it');
-  await deadline.write('log', follower.log.cut(extent.segment, extent.offset));
+  await deadline.within('salvage store', putChecked(providers.salvage, name, bytes));
+  await follower.write((log) => log.cut(extent.segment, extent.offset));
 }
 
 async function readExtent(follower: Follower, { segment, offset, length }: Extent): Promise<Uint8Array> {

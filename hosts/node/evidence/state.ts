@@ -42,7 +42,7 @@ export const sealedHeads = (stream: StreamState): SealedHead[] => [
   sealedHead(stream, 'fallback'),
 ];
 
-const isCount = (value: unknown): boolean => Number.isSafeInteger(value) && (value as number) >= 0;
+export const isCount = (value: unknown): boolean => Number.isSafeInteger(value) && (value as number) >= 0;
 const matches = (pattern: RegExp, value: unknown): boolean => typeof value === 'string' && pattern.test(value);
 const isDigestOrNull = (value: unknown): boolean => value === null || matches(DIGEST, value);
 

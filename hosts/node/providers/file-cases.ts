@@ -30,8 +30,12 @@ export class FileCases implements Cases {
 
   async flush(): Promise<void> {
     const paths = [...this.#unflushed];
-    this.#unflushed.clear();
-    for (const path of paths) await this.disk.flush(path);
+    if (paths.length > 0) await this.disk.makeFolder(this.folder);
+    // One at a time, so that a file whose flush fails does not take the rest with it.
+    for (const path of paths) {
+      this.#unflushed.delete(path);
+      await this.disk.flush(path);
+    }
   }
 
   files(): CaseFile[] {

@@ -9,6 +9,8 @@ const LOCK_SLICE_MS = 5;
 const NEWLINE = 0x0a;
 const WHOLE_FILE = 2 ** 31 - 1;
 
+const durableFolders = new Set<string>();
+
 export const realDisk: Disk = {
   read: (path, offset = 0, length = WHOLE_FILE) => native().read(path, offset, length),
 
@@ -23,7 +25,12 @@ export const realDisk: Disk = {
 
   async makeFolder(folder, shared = false) {
     const first = await mkdir(folder, { recursive: true, mode: shared ? 0o755 : 0o700 });
-    for (let made = folder; first && made.length >= first.length; made = dirname(made)) await flushPath(dirname(made));
+    if (first) durableFolders.delete(folder);
+    // A folder that is there already may have been made by a process that died before it could flush the name.
+    if (durableFolders.has(folder)) return;
+    for (let made = folder; made.length >= (first ?? folder).length; made = dirname(made))
+      await flushPath(dirname(made));
+    durableFolders.add(folder);
   },
 
   append: (path, offset, bytes) => native().append(path, dirname(path), offset, bytes),
