@@ -1,0 +1,49 @@
+import { ForewritError } from '../../../portable/errors.js';
+import { currentEligibility } from '../../../portable/replay.js';
+import { Replay, type ReplayReport } from '../../../portable/replay-log.js';
+import { readPolicy } from '../../policy/compile.js';
+import { withHistory } from '../../replaying/history.js';
+import { Rehearsal } from '../../replaying/rehearsal.js';
+import { rehearsalWords, replayWords } from '../../replaying/words.js';
+import { defineCommand } from '../command.js';
+
+const DIFFERENT = 1;
+const COULD_NOT_RUN = 2;
+
+export const command = defineCommand({
+  usage: ['[--archive FOLDER]', '--policy FILE'],
+  about:
+    'Verifies the log and decides every case again, byte for byte. With --policy, lists the past calls that a draft would have decided differently. It uses no key and runs no tool. It exits with 0 if all is the same, 1 if not, and 2 if it could not run.',
+  options: {
+    policy: { value: 'FILE', about: 'a draft of forewrit.yaml to try on past calls' },
+    archive: { value: 'FOLDER', about: 'also replay what `forewrit prune` moved there' },
+    limit: { value: 'N', about: 'how many calls of each kind to list (default: 100); all are counted' },
+  },
+  maxPositionals: 0,
+  examples: ['forewrit replay', 'forewrit replay --policy draft.yaml'],
+  async run({ dir, options: { policy, archive, limit: limitText = '100' } }) {
+    if (!/^\d+$/.test(limitText)) throw new ForewritError('USAGE', '--limit must be a whole number');
+    const limit = Number(limitText);
+    const rehearsal = policy === undefined ? undefined : new Rehearsal(readPolicy(policy, { now: Date.now() }), limit);
+    return withHistory(dir, archive, async ({ trust, source, state }) => {
+      const replay = await new Replay(trust, source, { limit, onSame: rehearsal?.add.bind(rehearsal) }).run();
+      const releases = replay.releases.map((release) => ({
+        digest: release.digest,
+        eligible: state && currentEligibility(release, state).eligible,
+      }));
+      const json = { ...replay, releases };
+      if (!rehearsal) return { json, text: replayWords(replay), exitCode: exitCodeOf(replay) };
+      const { report } = rehearsal;
+      return {
+        json: { ...report, replay: json },
+        text: rehearsalWords(policy as string, report, replay),
+        exitCode: report.changed + report.cannotTell > 0 ? DIFFERENT : exitCodeOf(replay),
+      };
+    });
+  },
+});
+
+function exitCodeOf({ ok, fault, different, altered }: ReplayReport): number {
+  if (ok) return 0;
+  return fault || different + altered > 0 ? DIFFERENT : COULD_NOT_RUN;
+}

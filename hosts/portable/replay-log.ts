@@ -1,0 +1,235 @@
+// Verifies a log, and has the core decide each of its cases again. Memory is bounded by one segment.
+import { Authority } from './authority.js';
+import { fromUtf8 } from './bytes.js';
+import { ForewritError } from './errors.js';
+import type { LogFault } from './faults.js';
+import type { Floors, KnownHead, Receipt } from './formats.js';
+import { judgeLog } from './log-verdict.js';
+import { linesOf } from './replay-lines.js';
+import { type Decided, isTorn, SegmentDecisions } from './replay-segment.js';
+import { type Chunks, type Scanned, scanFile } from './scan.js';
+import { readClaims } from './signatures.js';
+import type { Trust } from './trust.js';
+
+const HEADER_START = '{"@format":';
+const SEAL_START = '{"@seal":';
+const DEFAULT_LIMIT = 100;
+/** Each is a core of its own. A log moves on from one release to the next, so few are needed at once. */
+const LOADED_RELEASES = 4;
+
+export interface ReplaySource {
+  files: Iterable<[name: string, chunks: Chunks]>;
+  known: KnownHead[];
+  cases(store: string, segment: number): Iterable<[name: string, chunks: Chunks]>;
+  release(digest: string): Promise<string | Uint8Array | null | undefined>;
+}
+
+export interface ReplaySettings {
+  /** How many failures to describe. All are counted. By default 100. */
+  limit?: number | undefined;
+  /** Gets the lines of each case that replayed the same. */
+  onSame?: ((authority: Authority, receipt: string, kept: string) => unknown) | undefined;
+}
+
+export interface ReplayFailure {
+  /** `differs`: the case gives another receipt. `forged`: its approval's signature is wrong. `altered`: it was changed. */
+  kind: 'differs' | 'forged' | 'altered';
+  /** Where the receipt is. */
+  file: string;
+  line: number;
+  case: { file: string; line: number };
+  recorded: Receipt;
+  /** The line that the case gives, for `differs`. */
+  recomputed?: string | undefined;
+}
+
+export interface ReplayReport {
+  /** The log verifies, and every case that is there gave its receipt again. */
+  ok: boolean;
+  /** Nothing from a fault on was replayed. */
+  fault: LogFault | null;
+  /** Whether the log was shown to reach a known head. */
+  complete: boolean;
+  /** The sum of the next five. */
+  decisions: number;
+  same: number;
+  different: number;
+  altered: number;
+  /** Their cases are not there, as after retention. That is no failure. */
+  missing: number;
+  /** Their release is not there. */
+  unreplayed: number;
+  /** Lines that no receipt names: what failed commits and crashes leave, and altered cases. */
+  strays: number;
+  failures: ReplayFailure[];
+  releases: { digest: string; floors: Floors; expires: number }[];
+  missingReleases: string[];
+}
+
+/** A line among the cases, and what the core said of it. */
+interface Candidate {
+  text: string;
+  line: number;
+  decided: Decided | undefined;
+  /** As the core's `replay` answers; `x` for a forged approval, and `-` if there was no release to ask. */
+  mark: string;
+  recomputed: string | undefined;
+  authority: Authority | undefined;
+}
+
+export class Replay {
+  readonly #counts = { decisions: 0, same: 0, different: 0, altered: 0, missing: 0, unreplayed: 0, strays: 0 };
+  readonly #failures: ReplayFailure[] = [];
+  readonly #loaded = new Map<string, Authority>();
+  readonly #releases = new Map<string, ReplayReport['releases'][number]>();
+  readonly #missingReleases = new Set<string>();
+
+  constructor(
+    private readonly trust: Trust,
+    private readonly source: ReplaySource,
+    private readonly settings: ReplaySettings = {},
+  ) {}
+
+  async run(): Promise<ReplayReport> {
+    const scanned: Scanned[] = [];
+    for (const [name, chunks] of this.source.files) {
+      scanned.push(await this.#replayFile(name, chunks));
+      if (scanned.at(-1)?.fault) break;
+    }
+    const { fault, complete } = judgeLog(this.trust, scanned, this.source.known);
+    const { different, altered, unreplayed } = this.#counts;
+    return {
+      ok: !fault && different + altered + unreplayed === 0,
+      fault,
+      complete,
+      ...this.#counts,
+      failures: this.#failures,
+      releases: [...this.#releases.values()],
+      missingReleases: [...this.#missingReleases],
+    };
+  }
+
+  /** Lines arrive only once a checked signature covers them. */
+  async #replayFile(name: string, chunks: Chunks): Promise<Scanned> {
+    let segment: SegmentDecisions | undefined;
+    let line = 0;
+    const onVerified = async (bytes: Uint8Array): Promise<void> => {
+      for (const text of fromUtf8(bytes.subarray(0, -1)).split('\n')) {
+        line++;
+        if (text.startsWith(HEADER_START)) {
+          if (segment) await this.#replaySegment(segment);
+          segment = new SegmentDecisions(name, JSON.parse(text));
+        } else if (!text.startsWith(SEAL_START)) segment?.addReceipt(text, line);
+      }
+    };
+    const scanned = await scanFile(this.trust, name, chunks, { quick: true, known: this.source.known, onVerified });
+    if (segment) await this.#replaySegment(segment);
+    return scanned;
+  }
+
+  async #replaySegment(segment: SegmentDecisions): Promise<void> {
+    for (const [name, chunks] of this.source.cases(segment.start.store, segment.start.segment))
+      await this.#replayCases(segment, name, chunks);
+    const counts = this.#counts;
+    counts.decisions += segment.all.length;
+    for (const decided of segment.all) {
+      if (decided.standing === 'replayed') continue;
+      if (decided.standing === 'no-release') counts.unreplayed++;
+      else if (decided.impostor) this.#fail('altered', segment, decided, decided.impostor);
+      else counts.missing++;
+    }
+  }
+
+  async #replayCases(segment: SegmentDecisions, file: string, chunks: Chunks): Promise<void> {
+    let count = 0;
+    let previous: Decided | undefined;
+    for await (const lines of linesOf(chunks)) {
+      const candidates = lines.map((text): Candidate => {
+        const decided = segment.namedBy(text);
+        return { text, line: ++count, decided, mark: '?', recomputed: undefined, authority: undefined };
+      });
+      await this.#ask(candidates);
+      for (const { text, line, decided, mark, recomputed, authority } of candidates) {
+        if (!decided || mark === '?') {
+          if (text === '') continue;
+          this.#counts.strays++;
+          if (isTorn(text)) continue;
+          const claimed = decided?.standing === 'unmatched' ? decided : undefined;
+          for (const other of [claimed, segment.following(previous, text)])
+            if (other) other.impostor ??= { file, line };
+          continue;
+        }
+        previous = decided;
+        if (decided.standing !== 'unmatched') continue;
+        decided.standing = authority ? 'replayed' : 'no-release';
+        if (!authority) continue;
+        if (mark !== '=') this.#fail(mark === '!' ? 'differs' : 'forged', segment, decided, { file, line }, recomputed);
+        else {
+          this.#counts.same++;
+          if (this.settings.onSame) await this.settings.onSame(authority, decided.text, text);
+        }
+      }
+    }
+  }
+
+  /** One call of the core for each release among them. */
+  async #ask(candidates: Candidate[]): Promise<void> {
+    for (let rest = candidates.filter(({ decided }) => decided); rest.length > 0; ) {
+      const digest = rest[0]?.decided?.authority as string;
+      const group = rest.filter(({ decided }) => decided?.authority === digest);
+      rest = group.length === rest.length ? [] : rest.filter(({ decided }) => decided?.authority !== digest);
+      const authority = await this.#authority(digest);
+      if (!authority) {
+        for (const candidate of group) candidate.mark = '-';
+        continue;
+      }
+      let input = '';
+      for (const { decided, text } of group) input += `${decided?.text}\n${text}\n`;
+      const [markBytes, claims, lines] = authority.core.run('replay', input);
+      const marks = fromUtf8(markBytes);
+      const recomputed = fromUtf8(lines).split('\n').reverse();
+      for (const [index, candidate] of group.entries()) {
+        candidate.authority = authority;
+        candidate.mark = marks.charAt(index);
+        if (candidate.mark === '!') candidate.recomputed = recomputed.pop();
+      }
+      const checks = readClaims(claims).map(async (claim) => {
+        const candidate = group[claim.tag] as Candidate;
+        if (candidate.mark === '=' && !(await this.trust.platform.check(claim))) candidate.mark = 'x';
+      });
+      await Promise.all(checks);
+    }
+  }
+
+  /** A signed receipt names the digest, and the digest says whether the file is the right one. */
+  async #authority(digest: string): Promise<Authority | undefined> {
+    if (this.#loaded.has(digest) || this.#missingReleases.has(digest)) return this.#loaded.get(digest);
+    const file = await this.source.release(digest);
+    const authority = file ? await Authority.load(this.trust.platform, file).catch(ignoreRefusal) : undefined;
+    if (authority?.digest !== digest) return void this.#missingReleases.add(digest);
+    if (this.#loaded.size >= LOADED_RELEASES) this.#loaded.delete(this.#loaded.keys().next().value as string);
+    this.#loaded.set(digest, authority);
+    this.#releases.set(authority.digest, {
+      digest: authority.digest,
+      floors: authority.floors,
+      expires: authority.expires,
+    });
+    return authority;
+  }
+
+  #fail(
+    kind: ReplayFailure['kind'],
+    { file }: SegmentDecisions,
+    { text, line }: Decided,
+    place: ReplayFailure['case'],
+    recomputed?: string,
+  ): void {
+    this.#counts[kind === 'altered' ? 'altered' : 'different']++;
+    if (this.#failures.length >= (this.settings.limit ?? DEFAULT_LIMIT)) return;
+    this.#failures.push({ kind, file, line, case: place, recorded: JSON.parse(text), recomputed });
+  }
+}
+
+function ignoreRefusal(error: unknown): undefined {
+  if (!(error instanceof ForewritError)) throw error;
+}
