@@ -80,7 +80,7 @@ test('deleted and torn cases are counted, and are no failure', async () => {
   const none = await replay({ cases: {} });
   assert.equal([none.ok, none.same, none.missing], [true, 0, DECISIONS]);
   const { cases } = inputs();
-  const [name, text] = Object.entries(cases).find(([file]) => file.includes("primary"));
+  const [name, text] = Object.entries(cases).find(([file]) => file.includes('primary'));
   const [first, ...rest] = text.split('\n');
   for (let length = 0; length < first.length; length += length < first.length - 70 ? 61 : 7) {
     const torn = await replay({ cases: { ...cases, [name]: [first.slice(0, length), ...rest].join('\n') } });
@@ -97,7 +97,7 @@ test('cases that were saved with CRLF and a byte-order mark, or come in small ch
 
 test('an altered case is a failure, wherever the change is', async () => {
   const { cases } = inputs();
-  const [name, text] = Object.entries(cases).find(([file]) => file.includes("primary"));
+  const [name, text] = Object.entries(cases).find(([file]) => file.includes('primary'));
   const changes = [
     ['"amount":1,', '"amount":2,'],
     [/"seq":\d+/, '"seq":999'],
@@ -117,8 +117,8 @@ test('receipts that do not verify are never a success', async () => {
   const [first, ...later] = Object.keys(files);
   const forged = await replay({ files: edited(files, (text) => text.replaceAll('RULE-DENY', 'RULE-DENX')) });
   assert.equal([forged.ok, forged.fault.code], [false, 'LOG-LINE-CHANGED']);
-  const flip = (_, digit) => `"signature":"${digit === '0' ? 1 : 0}`;
-  const unsigned = files[first].replace(/"signature":"(.)(?=[^\n]*\n$)/, flip);
+  const flip = (_, digit) => `"@seal":"${digit === '0' ? 1 : 0}`;
+  const unsigned = files[first].replace(/"@seal":"(.)(?=[^\n]*\n$)/, flip);
   const { ok, same, fault } = await replay({ files: { [first]: unsigned } });
   assert.equal([ok, same, fault.code], [false, 0, 'LOG-SIGNATURE']);
   const headless = await replay({ files: Object.fromEntries(later.map((name) => [name, files[name]])) });

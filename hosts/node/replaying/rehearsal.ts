@@ -13,7 +13,12 @@ import { KeptArguments } from './kept-arguments.js';
 const MAX_JUDGES = 32;
 
 /** No argument can make these any weaker. */
-const CRITICAL: string[] = [Reason.CRITICAL_TAINT, Reason.RESERVED_OPERATION, Reason.EXECUTABLE_CONTENT, Reason.GATE_FILES];
+const CRITICAL: string[] = [
+  Reason.CRITICAL_TAINT,
+  Reason.RESERVED_OPERATION,
+  Reason.EXECUTABLE_CONTENT,
+  Reason.GATE_FILES,
+];
 /** Only a path that overlaps the gate's files comes before these. */
 const AFTER_PATHS: string[] = [Reason.REQUEST_MALFORMED, Reason.LEASE_MISSING];
 
