@@ -1,12 +1,14 @@
 // Drives the core's chain verifier over bytes, and checks the signatures that it hands back.
 import { Fault } from '../../core/codes.js';
 import { concat, parseUtf8 } from './bytes.js';
+import { ForewritError } from './errors.js';
 import { describeFault, type LogFault } from './faults.js';
 import type { Head, KnownHead, Receipt } from './formats.js';
 import { type Claim, firstForged, readClaims } from './signatures.js';
 import type { Trust } from './trust.js';
 
 const STEP_BYTES = 1 << 20;
+const MAX_RUNS = 1024;
 const NEWLINE = 0x0a;
 
 export interface ScanOptions {
@@ -168,7 +170,7 @@ class FileScanner {
           lastLine: 0,
           seals: 0,
         };
-        this.#runs.push(this.#open);
+        if (this.#runs.push(this.#open) > MAX_RUNS) throw tooManyRuns(this.file);
       }
       Object.assign(this.#open, {
         end,
@@ -186,6 +188,12 @@ class FileScanner {
 
 /** For a promise whose failure is reported by whoever awaits it later, if anybody still needs it. */
 function ignore(): void {}
+
+const tooManyRuns = (file: string): Error =>
+  new ForewritError(
+    Fault.TOO_LONG,
+    `${file} is over the limit of 1,024 unconnected parts. Join segments in their order`,
+  );
 
 function linesOf(bytes: Uint8Array, count: number): Uint8Array {
   let end = 0;

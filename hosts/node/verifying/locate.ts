@@ -2,7 +2,10 @@
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { ForewritError } from '../../portable/errors.js';
+import type { Trust } from '../../portable/trust.js';
+import { openTrust, ROOT_MISMATCH } from '../../portable/verify-log.js';
 import { projectLayout } from '../layout.js';
+import { nodePlatform } from '../platform.js';
 import { unlessMissing } from '../providers/real-disk.js';
 import { type LogSource, ownLog, unprotected } from './own-log.js';
 import { fileSegment, type Segment, segmentsIn } from './segments.js';
@@ -34,11 +37,17 @@ export function trustNear(path: string, dir: string): string {
   throw new ForewritError('TRUST-MISSING', `no trust.json was found beside ${path}. Name one with --trust`);
 }
 
-export async function locate(paths: string[], dir: string, trust?: string): Promise<Located> {
+/** `committedOnly` applies to the project's own log. Close the source, or pass the result to `withLog`. */
+export async function locate(paths: string[], dir: string, trust?: string, committedOnly = false): Promise<Located> {
   const missing = paths.find((path) => !existsSync(path));
   if (missing !== undefined) throw new ForewritError('FILE-MISSING', `there is no file or folder at ${missing}`);
+  if (paths.length === 0 && isExport(dir)) return locate([dir], dir, trust);
   if (paths.length === 0 || (trust === undefined && paths.every((path) => isOwnLog(path, dir)))) {
-    return { source: await ownLog(dir), trustPath: trust ?? projectLayout(dir).trust, checkpointPaths: [] };
+    return {
+      source: await ownLog(dir, committedOnly),
+      trustPath: trust ?? projectLayout(dir).trust,
+      checkpointPaths: [],
+    };
   }
   const segments = paths.flatMap(segmentsAt);
   if (segments.length === 0)
@@ -50,11 +59,45 @@ export async function locate(paths: string[], dir: string, trust?: string): Prom
   };
 }
 
+export async function trustOf({ source, trustPath }: Located, root?: string): Promise<Trust> {
+  const trust = await openTrust(nodePlatform(), { trust: readSmallFile(trustPath, 'trust file'), root });
+  if (source.protectedRoot === undefined || trust.summary.fingerprints.includes(source.protectedRoot)) return trust;
+  throw new ForewritError(
+    ROOT_MISMATCH,
+    `${trustPath} does not have the root that protected state holds. Restore it from version control`,
+  );
+}
+
+export async function withLog<Result>(
+  located: Located,
+  work: (trust: Trust, source: LogSource) => Promise<Result>,
+): Promise<Result> {
+  try {
+    return await work(await trustOf(located), located.source);
+  } finally {
+    await located.source.close();
+  }
+}
+
+/** `wanted` is a store, or its stream, or `fallback`. */
+export function chooseLog<Log extends { store: string }>(logs: Log[], wanted = 'primary'): Log {
+  const fits = ({ store }: Log): boolean =>
+    [wanted, `${wanted}/primary`].includes(store) || store.endsWith(`/${wanted}`);
+  const [first, second] = logs.filter(fits);
+  if (first && !second) return first;
+  if (logs.length === 0) throw new ForewritError('LOG-MISSING', 'there is no log here. Run `forewrit verify`');
+  const choices = logs.map(({ store }) => store).join(', ');
+  throw new ForewritError('USAGE', `say which log is meant, with --store and one of: ${choices}`);
+}
+
 function isOwnLog(path: string, dir: string): boolean {
   const layout = projectLayout(dir);
   const own = [layout.dir, layout.data, layout.primary].map((folder) => unlessMissing(() => realpathSync(folder)));
   return existsSync(layout.trust) && own.includes(realpathSync(path));
 }
+
+const isExport = (folder: string): boolean =>
+  dataFolder(folder) === folder && ['trust.json', 'log'].every((name) => existsSync(join(folder, name)));
 
 const dataFolder = (folder: string): string =>
   existsSync(join(folder, '.forewrit')) ? join(folder, '.forewrit') : folder;

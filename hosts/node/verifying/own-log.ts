@@ -1,82 +1,93 @@
-// Where a project's log is, and how far protected state says that it goes. It takes no lock and writes nothing.
+// Where a project's log is, and how much of it is committed.
 import { realpathSync } from 'node:fs';
 import { basename, relative } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { SealedHead } from '../../portable/formats.js';
-import { requireState, sameTail, sealedHeads } from '../evidence/state.js';
 import { findLayout, type Layout } from '../layout.js';
-import { LOG_KINDS, type StreamState } from '../ports.js';
-import { parseSegmentName } from '../providers/file-log.js';
-import { statePath } from '../providers/local.js';
-import { LocalState } from '../providers/local-state.js';
-import { unlessMissing } from '../providers/real-disk.js';
-import { bytesIn, readRange, type Segment, segmentsIn } from './segments.js';
+import { LOG_KINDS } from '../ports.js';
+import { type Protection, readProtection } from './protection.js';
+import { bytesIn, placeOf, type Segment, segmentsIn } from './segments.js';
+import { findTail, type Tail, upToTails } from './tails.js';
 
 /** A gate advances its tail within milliseconds of appending. */
-const WRITER_PATIENCE_MS = 1000;
-const POLL_MS = 5;
+const WRITER_PATIENCE_MS = 1500;
+const POLL_MS = 25;
 
 export interface LogSource {
   segments: Segment[];
   /** The heads in protected state, and the fingerprint of the root that it holds. */
   known: SealedHead[];
   protectedRoot?: string;
-  /** Whether a gate was seen writing, so that the segments stop at the protected tails. */
+  /** The logs of a fleet that other replicas keep on their own disks. They are not among `known`. */
+  absent: string[];
+  /** Whether a gate was seen writing, so that its segments stop at the protected tail. */
   live: boolean;
   /** Bytes past protected tails that did not move: what a crash leaves. They are among the segments. */
   pastTail: number;
   close(): Promise<void>;
 }
 
-export const unprotected = (segments: Segment[]): LogSource => ({
-  segments,
-  known: [],
-  live: false,
-  pastTail: 0,
-  close: async () => {},
-});
-
-export async function ownLog(dir: string): Promise<LogSource> {
-  const layout = findLayout(dir);
-  const store = readOnlyState(layout);
-  // State comes first, so that the files hold at least what it names.
-  const stored = store.read();
-  let segments = filesOf(layout);
-  if (!stored) return unprotected(segments);
-
-  const { stream, floors } = requireState(stored);
-  const committed = upToTails(segments, stream);
-  const source = { ...unprotected(committed), known: sealedHeads(stream), protectedRoot: floors['trust-root'].digest };
-  if (bytesIn(committed) === bytesIn(segments)) return source;
-  for (const until = performance.now() + WRITER_PATIENCE_MS; performance.now() < until; await sleep(POLL_MS)) {
-    const now = requireState(store.read()).stream;
-    if (LOG_KINDS.some((kind) => !sameTail(now[kind], stream[kind]))) return { ...source, live: true };
-  }
-  segments = filesOf(layout);
-  return { ...source, segments, pastTail: bytesIn(segments) - bytesIn(upToTails(segments, stream)) };
+export function unprotected(segments: Segment[]): LogSource {
+  return { segments, known: [], absent: [], live: false, pastTail: 0, close: async () => {} };
 }
 
-function filesOf(layout: Layout): Segment[] {
+/** With `committedOnly`, it leaves out whatever lies past the protected tails, and does not wait to see why it does. */
+export async function ownLog(dir: string, committedOnly = false): Promise<LogSource> {
+  const layout = findLayout(dir);
+  // State comes first, so that the segments hold at least what it names.
+  const protection = await readProtection(layout);
+  if (!protection) return unprotected(segmentsOf(layout, []));
+  try {
+    return await protectedLog(layout, protection, committedOnly);
+  } catch (error) {
+    await protection.close();
+    throw error;
+  }
+}
+
+async function protectedLog(layout: Layout, protection: Protection, committedOnly: boolean): Promise<LogSource> {
+  const all = segmentsOf(layout, protection.segments);
+  const found = new Set(all.map((segment) => placeOf(segment)?.store));
+  // A database that holds any log holds them all.
+  const mayBeElsewhere = protection.isFleet && protection.segments.length === 0;
+  const isAbsent = ({ store, size }: SealedHead): boolean => mayBeElsewhere && size > 0 && !found.has(store);
+  const known = protection.known.filter((head) => !isAbsent(head));
+  const tails = (await Promise.all(known.map((head) => findTail(all, head)))).filter((tail) => tail !== undefined);
+  const source: LogSource = {
+    ...unprotected(upToTails(all, tails)),
+    known,
+    protectedRoot: protection.rootDigest,
+    absent: protection.known.filter(isAbsent).map(({ store }) => store),
+    close: () => protection.close(),
+  };
+  const exceeded = tails.filter((tail) => bytesIn(upToTails(all, [tail])) < bytesIn(all));
+  if (committedOnly || exceeded.length === 0) return source;
+
+  const stuck = await notMoving(layout, exceeded);
+  const moving = tails.filter((tail) => !stuck.includes(tail));
+  const segments = upToTails(stuck.length > 0 ? segmentsOf(layout, protection.segments) : all, moving);
+  const pastTail = bytesIn(segments) - bytesIn(upToTails(segments, stuck));
+  return { ...source, segments, live: stuck.length < exceeded.length, pastTail };
+}
+
+async function notMoving(layout: Layout, tails: Tail[]): Promise<Tail[]> {
+  let stuck = tails;
+  for (const until = performance.now() + WRITER_PATIENCE_MS; stuck.length > 0 && performance.now() < until; ) {
+    await sleep(POLL_MS);
+    const now = await readProtection(layout);
+    await now?.close();
+    stuck = stuck.filter(({ head }) =>
+      now?.known.some(({ store, seal }) => store === head.store && seal === head.seal),
+    );
+  }
+  return stuck;
+}
+
+/** A segment that the database holds takes the place of a file with its name. */
+function segmentsOf(layout: Layout, inDatabase: Segment[]): Segment[] {
   const here = realpathSync('.');
   const short = (path: string): string => (relative(here, path).startsWith('..') ? path : relative(here, path));
-  return LOG_KINDS.flatMap((kind) => segmentsIn(layout[kind])).map((file) => ({ ...file, name: short(file.name) }));
-}
-
-function readOnlyState(layout: Layout): LocalState {
-  const refuse = (): never => {
-    throw new Error('a verifier does not write protected state');
-  };
-  const read = (path: string, offset = 0, length = 0): Uint8Array | null =>
-    unlessMissing(() => readRange(path, offset, length)) ?? null;
-  return new LocalState({ read, overwrite: refuse, replace: refuse }, statePath(layout));
-}
-
-function upToTails(segments: Segment[], stream: StreamState): Segment[] {
-  return segments.flatMap((file) => {
-    const place = parseSegmentName(basename(file.name));
-    if (place?.stream !== stream.id) return [file];
-    const tail = stream[place.kind];
-    if (place.segment > tail.segment) return [];
-    return [place.segment === tail.segment ? { ...file, size: Math.min(file.size, tail.offset) } : file];
-  });
+  const moved = new Set(inDatabase.map(({ name }) => name));
+  const files = LOG_KINDS.flatMap((kind) => segmentsIn(layout[kind])).filter(({ name }) => !moved.has(basename(name)));
+  return [...files.map((file) => ({ ...file, name: short(file.name) })), ...inDatabase];
 }

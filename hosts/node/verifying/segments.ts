@@ -1,6 +1,8 @@
 // The files of a log, read with node:fs alone: an auditor's machine needs no addon.
 import { closeSync, openSync, readdirSync, readSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
+import { storeOf } from '../evidence/state.js';
+import { parseSegmentName } from '../providers/file-log.js';
 import { unlessMissing } from '../providers/real-disk.js';
 
 const CHUNK_BYTES = 1 << 20;
@@ -34,8 +36,11 @@ export function fileSegment(path: string, size: number): Segment {
   return { name: path, size, path, read: (offset, length) => readRange(path, offset, length) };
 }
 
-export const inNameOrder = (left: Segment, right: Segment): number =>
-  left.name.localeCompare(right.name, 'en', { numeric: true });
+/** What its name says. Only its header counts for a verdict. */
+export function placeOf({ name }: Segment): { store: string; segment: number } | undefined {
+  const parsed = parseSegmentName(basename(name));
+  return parsed && { store: storeOf(parsed.stream, parsed.kind), segment: parsed.segment };
+}
 
 /** The .jsonl files directly in a folder; none if it is not there. */
 export function segmentsIn(folder: string): Segment[] {
@@ -44,7 +49,7 @@ export function segmentsIn(folder: string): Segment[] {
     const stats = statSync(join(folder, name), { throwIfNoEntry: false });
     return stats?.isFile() ? [fileSegment(join(folder, name), stats.size)] : [];
   });
-  return segments.sort(inNameOrder);
+  return segments.sort((left, right) => (left.name < right.name ? -1 : 1));
 }
 
 export async function* chunksOf(segment: Segment): AsyncGenerator<Uint8Array> {

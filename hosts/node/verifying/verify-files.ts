@@ -1,15 +1,15 @@
 // All that `forewrit verify` does for a log, short of putting it into words.
 import { Fault } from '../../../core/codes.js';
+import { type Checkpoint, openCheckpoint } from '../../portable/checkpoint.js';
 import { ForewritError } from '../../portable/errors.js';
+import type { KnownHead } from '../../portable/formats.js';
 import { judgeLog, type LogVerdict } from '../../portable/log-verdict.js';
 import type { Trust } from '../../portable/trust.js';
-import { openTrust, ROOT_MISMATCH } from '../../portable/verify-log.js';
-import { nodePlatform } from '../platform.js';
-import { type Located, locate, readSmallFile } from './locate.js';
+import { type Located, locate, readSmallFile, trustOf } from './locate.js';
 import type { LogSource } from './own-log.js';
 import { progressBar } from './progress.js';
 import { scanSegments } from './scan-segments.js';
-import { bytesIn } from './segments.js';
+import { bytesIn, type Segment } from './segments.js';
 
 const MAX_ATTEMPTS = 3;
 
@@ -22,21 +22,14 @@ export interface VerifyRequest {
   quick?: boolean | undefined;
 }
 
-export interface FilesVerdict extends LogVerdict, Pick<LogSource, 'live' | 'pastTail'> {
+export interface FilesVerdict extends LogVerdict, Pick<LogSource, 'live' | 'pastTail' | 'absent'> {
   quick: boolean;
-  /** Where the heads that the log had to reach came from. */
-  against: ('protected state' | 'checkpoint')[];
+  /** Whether the log had to reach the heads in protected state. */
+  protectedState: boolean;
+  /** `bundled` ones were found among the files, and so come from whoever gave those. */
+  checkpoints: (Checkpoint & { file: string; bundled: boolean })[];
   /** Whether the root was compared with one from outside the files. */
   rootPinned: boolean;
-}
-
-export async function trustOf({ source, trustPath }: Located, root?: string): Promise<Trust> {
-  const trust = await openTrust(nodePlatform(), { trust: readSmallFile(trustPath, 'trust file'), root });
-  if (source.protectedRoot === undefined || trust.summary.fingerprints.includes(source.protectedRoot)) return trust;
-  throw new ForewritError(
-    ROOT_MISMATCH,
-    `${trustPath} does not have the root that protected state holds. Restore it from version control`,
-  );
 }
 
 /** A prune that runs meanwhile takes segments away under the scan. It then starts again. */
@@ -55,12 +48,43 @@ export async function verifyFiles(request: VerifyRequest): Promise<FilesVerdict>
   }
 }
 
-async function verifyLocated(located: Located, { root, quick = false }: VerifyRequest): Promise<FilesVerdict> {
-  const { segments, live, pastTail, protectedRoot, known } = located.source;
-  const trust = await trustOf(located, root);
+export async function verifySegments(
+  trust: Trust,
+  segments: Segment[],
+  known: KnownHead[],
+  quick: boolean,
+): Promise<LogVerdict> {
   const progress = progressBar(bytesIn(segments));
   const scanned = await scanSegments(trust, segments, { known, quick }, progress.add).finally(progress.clear);
-  const against: FilesVerdict['against'] = known.length > 0 ? ['protected state'] : [];
-  const rootPinned = root !== undefined || protectedRoot !== undefined;
-  return { ...judgeLog(trust, scanned, known), quick, against, rootPinned, live, pastTail };
+  return judgeLog(trust, scanned, known);
+}
+
+async function verifyLocated(located: Located, request: VerifyRequest): Promise<FilesVerdict> {
+  const { root, quick = false, checkpoints: given = [] } = request;
+  const { segments, known, live, pastTail, absent, protectedRoot } = located.source;
+  const trust = await trustOf(located, root);
+  const checkpoints: FilesVerdict['checkpoints'] = [];
+  for (const file of new Set([...given, ...located.checkpointPaths])) {
+    checkpoints.push({ ...(await readCheckpoint(trust, file)), file, bundled: !given.includes(file) });
+  }
+  const heads = [...known, ...checkpoints.map(({ store, size, root }) => ({ store, size, root }))];
+  const verdict = await verifySegments(trust, segments, heads, quick);
+  const protectedState = protectedRoot !== undefined;
+  return {
+    ...verdict,
+    complete: verdict.complete && absent.length === 0,
+    rootPinned: root !== undefined || protectedState,
+    quick,
+    protectedState,
+    checkpoints,
+    live,
+    pastTail,
+    absent,
+  };
+}
+
+function readCheckpoint(trust: Trust, file: string): Promise<Checkpoint> {
+  return openCheckpoint(trust, readSmallFile(file, 'checkpoint')).catch(({ code, message }: ForewritError) => {
+    throw new ForewritError(code, `${file}: ${message}`);
+  });
 }

@@ -1,5 +1,8 @@
 // Verdicts, in words for a person.
 import type { FaultKind, LogFault } from '../../portable/faults.js';
+import type { ReceiptVerdict } from '../../portable/proof.js';
+import type { Report } from '../cli/command.js';
+import { columns } from '../cli/visible.js';
 import type { FilesVerdict } from './verify-files.js';
 
 const KINDS: Record<FaultKind, string> = {
@@ -48,8 +51,49 @@ function headline({ complete, gaps }: FilesVerdict): string {
   return gaps.length > 0 ? 'Intact, but with gaps' : 'Intact, but the end is unproven';
 }
 
-function reach({ complete, gaps, against }: FilesVerdict): string {
-  if (complete) return `The log reaches the head that is known from ${against.join(' and a ').replace(/^c/, 'a c')}.`;
+function reach({ complete, gaps, protectedState, checkpoints, stores, absent }: FilesVerdict): string {
   if (gaps.length > 0) return 'An attended recovery acknowledged a loss, so this log can never be shown complete:';
-  return 'Nothing in these files is wrong, but later receipts could have been cut off. To rule that out, pass --checkpoint with a newer checkpoint of each stream.';
+  if (absent.length > 0) return absentWords(absent);
+  const pruned = checkpoints.find(({ store, size }) => stores.some((log) => log.store === store && size < log.pruned));
+  if (pruned) return `${pruned.file} lies in the pruned part and was not compared. Name the archive as a LOG too.`;
+  if (!complete) {
+    return 'Nothing in these files is wrong, but later receipts could have been cut off. To rule that out, pass --checkpoint with a recent checkpoint of each stream.';
+  }
+  const named = checkpoints.map(({ file, bundled }) => (bundled ? 'the checkpoint that came with it' : file));
+  const heads = new Set([...(protectedState ? ['the head in protected state'] : []), ...named]);
+  return `The log reaches or extends ${[...heads].join(' and ')}.`;
 }
+
+export function absentWords(stores: string[]): string {
+  if (stores.length === 0) return '';
+  return `Nothing of ${stores.join(', ')} is here. Gather the other replicas' segments into this log folder to check the fleet as a whole.`;
+}
+
+export function proofWords(verdict: ReceiptVerdict, pinned: boolean, comparedArguments: boolean): string {
+  if (!verdict.valid) return `FAULTY. ${faultWords(verdict.fault)}`;
+  const { seq, store, event, time, agent, operation, reason, approver, outcome } = verdict.receipt;
+  const { subject, tenant, purpose } = verdict.case?.request ?? {};
+  const said = { time: new Date(time).toJSON(), event, agent, operation, reason, approver, outcome, id: verdict.id };
+  const disclosed = { subject, tenant, purpose, arguments: verdict.case?.args };
+  const rows = [
+    ...Object.entries(said).filter(([, value]) => value),
+    ...Object.entries(disclosed).flatMap(([name, value]) => (value ? [[name, JSON.stringify(value)]] : [])),
+  ];
+  const lines = [
+    `Valid: receipt ${seq} of ${store} is under a good seal. A proof says nothing of the rest of the log.`,
+    columns(rows as string[][], '  '),
+    verdict.case && 'The disclosed case is the one that the receipt names.',
+    comparedArguments && 'The call had exactly the arguments that you gave.',
+    verdict.retired &&
+      'Its key has since been retired. If that key was stolen, only the log can vouch for this receipt.',
+    rootWords(verdict.fingerprint, pinned),
+  ];
+  return lines.filter(Boolean).join('\n');
+}
+
+/** For a command that will not vouch for a faulty log. */
+export const refusedOver = (fault: LogFault, consequence: string): Report => ({
+  json: { intact: false, fault },
+  text: `FAULTY. ${faultWords(fault)}\n${consequence}.`,
+  exitCode: 1,
+});

@@ -1,36 +1,73 @@
-import type { ForewritError } from '../../../portable/errors.js';
+import { fromUtf8 } from '../../../portable/bytes.js';
+import { ForewritError } from '../../../portable/errors.js';
 import type { LogFault } from '../../../portable/faults.js';
 import { ROOT_MISMATCH } from '../../../portable/verify-log.js';
-import { verifyFiles } from '../../verifying/verify-files.js';
-import { faultWords, verdictWords } from '../../verifying/words.js';
+import { readSmallFile } from '../../verifying/locate.js';
+import { type VerifyRequest, verifyFiles } from '../../verifying/verify-files.js';
+import { formatOf, verifyProofFile } from '../../verifying/verify-proof.js';
+import { faultWords, proofWords, verdictWords } from '../../verifying/words.js';
 import { defineCommand, type Report } from '../command.js';
 
 const FAULTY = 1;
 const UNPROVEN = 3;
 
 export const command = defineCommand({
-  usage: ['[LOG...] [--trust FILE] [--root FINGERPRINT] [--checkpoint FILE] [--quick]'],
-  about:
-    "Checks a log offline, with no keys, and writes nothing. LOG is a segment, a folder of them, an export, a project or a proof; by default, this project's log. It exits with 0 if the log is intact and complete, 1 if it is faulty, 2 if the check could not run, and 3 if it is intact but not proven complete.",
+  usage: [
+    '[LOG...] [--trust FILE] [--root FINGERPRINT] [--checkpoint FILE] [--quick]',
+    'PROOF [--trust FILE] [--root FINGERPRINT] [--args FILE]',
+  ],
+  about: [
+    'Checks a log or a proof offline, with no keys, and writes nothing.',
+    "LOG is a segment, a folder of them, an export or a project; by default, this project's log.",
+    'Exit 0: intact and complete, or a valid proof. 1: faulty. 2: could not run. 3: intact, but not proven complete.',
+  ].join('\n'),
   options: {
     trust: { value: 'FILE', about: 'the trust.json to check against; by default, the one beside the log' },
     root: { value: 'FINGERPRINT', about: 'refuse a trust file that does not have this root' },
     checkpoint: { value: 'FILE', multiple: true, about: 'a checkpoint that the log must reach or extend' },
     quick: { about: "check every hash, but only the last signature of each signer's run" },
+    args: { value: 'FILE', about: 'JSON arguments that the call in a disclosed proof must have had' },
   },
   maxPositionals: Number.POSITIVE_INFINITY,
-  examples: ['forewrit verify', 'forewrit verify audit/ --root 3f9c… --checkpoint january.checkpoint'],
-  async run({ dir, positionals: paths, options: { trust, root, checkpoint: checkpoints, quick } }) {
+  examples: [
+    'forewrit verify',
+    'forewrit verify audit-2027 --root "$ROOT" --checkpoint january.checkpoint',
+    'forewrit verify refund.proof.json --trust trust.json',
+  ],
+  async run({ dir, positionals: paths, options: { trust, root, checkpoint: checkpoints, quick, args } }) {
+    const request = { paths, dir, trust, root, checkpoints, quick };
+    const proof = paths.find((path) => formatOf(path) === 'proof');
+    if (proof === undefined && args !== undefined) throw new ForewritError('USAGE', '--args goes with a proof');
     try {
-      const verdict = await verifyFiles({ paths, dir, trust, root, checkpoints, quick });
-      const exitCode = verdict.complete ? 0 : verdict.intact ? UNPROVEN : FAULTY;
-      return { json: verdict, text: verdictWords(verdict), exitCode };
+      return await (proof === undefined ? reportOnLog(request) : reportOnProof(proof, request, args));
     } catch (error) {
       if ((error as ForewritError).code !== ROOT_MISMATCH) throw error;
       return underAnotherRoot(error as ForewritError);
     }
   },
 });
+
+async function reportOnLog(request: VerifyRequest): Promise<Report> {
+  const verdict = await verifyFiles(request);
+  return {
+    json: verdict,
+    text: verdictWords(verdict),
+    exitCode: verdict.complete ? 0 : verdict.intact ? UNPROVEN : FAULTY,
+  };
+}
+
+async function reportOnProof(path: string, request: VerifyRequest, argsPath?: string): Promise<Report> {
+  if (request.paths.length > 1 || request.checkpoints)
+    throw new ForewritError('USAGE', `${path} is a proof, which is checked alone: with no log and no checkpoint`);
+  const args = argsPath === undefined ? undefined : fromUtf8(readSmallFile(argsPath, 'file of arguments'));
+  const verdict = await verifyProofFile(path, request, args);
+  return {
+    // A proof says nothing of the rest of its log.
+    json: { intact: verdict.valid, complete: false, receipts: verdict.valid ? 1 : 0, ...verdict },
+    text: proofWords(verdict, request.root !== undefined, args !== undefined),
+    exitCode: verdict.valid ? 0 : FAULTY,
+  };
+}
 
 /** The check ran and the answer is no: this is what a log that was replaced together with its trust file looks like. */
 function underAnotherRoot({ code, message }: ForewritError): Report {
