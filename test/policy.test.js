@@ -230,7 +230,7 @@ test('each edit is described in a line', () => {
     ['90d', '90d\n    subjects: "a\\u202eb"', '~ lease support: now for "a\\u{202e}b"'],
     ['to: string', 'to.id: email', '~ operation payments.refund: adds args.to.id: email; drops args.to: string'],
     ['taints: [sensitive]', 'base: x', '~ operation crm.read: drops taint sensitive; paths now start from x'],
-    ['capability: read', 'capability: execute', '~ operation crm.read: capability is now execute'],
+    ['capability: read', 'capability: disclose', '~ operation crm.read: capability is now disclose'],
     [
       'above: 5000',
       'between: [1, 2]',

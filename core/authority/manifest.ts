@@ -1,6 +1,6 @@
 // The adapter manifest: operations and their declared arguments.
 import { Span, Writer } from '../bytes';
-import { choiceOf, closed, flagOf, keysOf, objectOf, textOf, textsOf } from '../fields';
+import { choiceOf, closed, flagOf, has, keysOf, objectOf, textOf, textsOf } from '../fields';
 import { Json } from '../json/value';
 import { isName, Names } from '../names';
 import { reject } from '../problem';
@@ -73,6 +73,8 @@ export class Operation {
   readonly capability: Span;
   readonly args: Shape;
   readonly taints: u32;
+  /** What its receipts say of its code. Null if the manifest leaves that to the gate's embedder. */
+  code: Span | null = null;
 
   constructor(
     readonly name: Span,
@@ -85,7 +87,13 @@ export class Operation {
     this.args = new Shape(objectOf(operation, 'args'), Span.of('args'), slots, index);
     this.taints = taints.maskOf(operation, 'taints');
     choiceOf(this.capability, 'read write disclose transform communicate execute');
-    closed(operation, 'args base capability taints');
+    closed(operation, 'args base capability handler taints');
+    if (has(operation, 'handler')) {
+      const handler = objectOf(operation, 'handler');
+      const isModule = has(handler, 'module');
+      closed(handler, isModule ? 'export module' : 'server tool');
+      this.code = Span.of(isModule ? 'measured' : 'pinned');
+    } else if (this.capability.is('execute')) reject('the operation', name, 'needs a handler');
     if (!isName(name) || name.startsWith(RESERVED_PREFIX))
       reject('the operation name', name, 'is reserved or not valid');
   }
@@ -101,7 +109,7 @@ export class Manifest {
     const operations = objectOf(payload, 'operations');
     this.taints = new Taints(payload);
     this.names = keysOf(operations);
-    closed(payload, 'operations taints');
+    closed(payload, 'operations servers taints');
     if (operations.size > MAX_OPERATIONS) reject('the manifest is over the limit of 1,024 operations');
     const declarations = this.names.arrange(operations);
     for (let i = 0; i < min(this.names.count, MAX_OPERATIONS); i++) {

@@ -19,6 +19,7 @@ export namespace Field {
   export const AUTHORITY = RECEIPT.add('authority', Holds.Digest);
   export const BASE = RECEIPT.add('base', Holds.Name);
   export const CASE = RECEIPT.add('case', Holds.Digest);
+  export const CODE = RECEIPT.add('code', Holds.Name);
   export const COUNT = RECEIPT.add('count', Holds.Count);
   export const DETAIL = RECEIPT.add('detail', Holds.Object);
   export const EPOCH = RECEIPT.add('epoch', Holds.Count);
@@ -72,7 +73,7 @@ export class EventKind {
 
 /** The first four are in the order of `Verdict`. */
 const EVENTS: EventKind[] = [
-  new EventKind(Event.ALLOW, DECIDED | LEASED, ANSWERED),
+  new EventKind(Event.ALLOW, DECIDED | LEASED, ANSWERED | bit(Field.CODE)),
   new EventKind(Event.WAITING, DECIDED | LEASED, bit(Field.REQUEST)),
   new EventKind(Event.DENY, DECIDED, LEASED | ANSWERED | bit(Field.ORIGINAL), true),
   new EventKind(Event.QUARANTINE, DECIDED, LEASED, true),
@@ -122,6 +123,7 @@ export function describeDecision(receipt: Record, decision: Decision, caseDigest
   receipt.setText(Field.REASON, decision.reason).setText(Field.CASE, caseDigest).setText(Field.AGENT, decision.agent);
   if (operation !== null) receipt.setText(Field.OPERATION, operation.name);
   if (lease !== null) receipt.setText(Field.LEASE, lease.name);
+  if (decision.verdict === Verdict.Allow) receipt.setText(Field.CODE, operation!.code);
   if (decision.verdict === Verdict.Ask) receipt.setText(Field.REQUEST, decision.request.waiting);
   if (decision.verdict === Verdict.Deny) receipt.setText(Field.ORIGINAL, decision.request.original);
   if (approval !== null) {

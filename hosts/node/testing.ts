@@ -3,6 +3,8 @@ import type { Signer } from '../portable/signer.js';
 import { throwawayDeployment } from './admin/throwaway.js';
 import { Gate, type Handlers } from './gate/gate.js';
 import { projectLayout } from './layout.js';
+import { bundleLoader } from './measured/load.js';
+import { measure } from './measured/measure.js';
 import { compilePolicy, readPolicy } from './policy/compile.js';
 import type { Clock } from './ports.js';
 
@@ -11,6 +13,7 @@ export interface TestGateOptions<Tools extends Handlers> {
   dir?: string;
   /** The path of another policy file, or the text of one. */
   policy?: string;
+  /** Unlike in a real gate, these also stand in for handler modules and MCP tools. */
   handlers?: Tools;
   clock?: Clock;
 }
@@ -26,7 +29,11 @@ export async function openTestGate<Tools extends Handlers = Handlers>(
   const now = Math.floor(clock.now());
   const isText = /\n|: /.test(policy);
   const draft = isText ? compilePolicy(policy, { file: 'policy', now }) : readPolicy(policy, { now });
-  const deployment = await throwawayDeployment(draft, options.dir ?? (isText ? '.' : dirname(policy)), clock);
-  const gate = await Gate.open(deployment, deployment.site, options.handlers ?? ({} as Tools));
+  const { dir = isText ? '.' : dirname(policy), handlers = {} as Tools } = options;
+  const deployment = await throwawayDeployment(await measure(draft, dir, Object.keys(handlers)), dir, clock);
+  const load = bundleLoader();
+  const withStandIns: typeof load = async (authority) =>
+    new Map([...(await load(authority)), ...Object.entries(handlers)]);
+  const gate = await Gate.open(deployment, deployment.site, handlers, withStandIns);
   return Object.assign(gate, { approver: deployment.signers.approver });
 }

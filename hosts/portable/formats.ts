@@ -139,6 +139,8 @@ export interface Receipt extends Note {
   operation?: string;
   base?: Verdict;
   case?: string;
+  /** On an allow: a handler from the signed bundle, or a pinned MCP tool. Absent where the code was neither. */
+  code?: 'measured' | 'pinned';
   original?: string;
   override?: string;
 }

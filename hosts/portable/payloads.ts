@@ -11,6 +11,18 @@ export type Shape = { optional?: true } & (
   | { type: 'object'; fields: Record<string, Shape> }
 );
 
+/** An export of a module in the executable bundle. `module` is where it was in the project. */
+export interface MeasuredHandler {
+  module: string;
+  export: string;
+}
+
+/** A tool of an MCP server. `tool` is the JSON text of the definition that a person accepted. */
+export interface PinnedTool {
+  server: string;
+  tool: string;
+}
+
 export interface Operation {
   capability: Capability;
   args: Shape;
@@ -18,12 +30,21 @@ export interface Operation {
   taints: string[];
   /** The folder that relative path arguments start from; itself absolute, or relative to the project. */
   base?: string;
+  /** If present, no other code may run for the operation. */
+  handler?: MeasuredHandler | PinnedTool;
+}
+
+export interface PinnedServer {
+  /** What it may tell a model about itself. */
+  instructions?: string;
 }
 
 export interface Manifest {
   operations: Record<string, Operation>;
   /** Taint names besides the built-in ones. */
   taints: string[];
+  /** MCP servers by prefix. */
+  servers?: Record<string, PinnedServer>;
 }
 
 export interface Lease {
@@ -81,4 +102,6 @@ export interface Draft {
   /** Sorted by id. */
   rules: Rule[];
   settings: Settings;
+  /** The executable bundle's code, once the handlers have been measured. Deciding does not need it. */
+  modules?: Record<string, string>;
 }

@@ -92,7 +92,7 @@ export class Issuer {
     const sign = <Kind extends ReleasedKind>(kind: Kind, payload: Payloads[Kind]): Promise<Artifact<Kind>> =>
       this.#sign(trust, signers, kind, payload, before?.[kind] as Artifact<Kind> | undefined);
     const adapter = await sign('adapter', draft.manifest);
-    const bundle = await sign('executable-bundle', { modules: {} });
+    const bundle = await sign('executable-bundle', { modules: draft.modules ?? {} });
     const rule = await sign('rule', { rules: draft.rules });
     const named = {
       adapter: digestOf(this.core, adapter),
@@ -159,9 +159,11 @@ export class Issuer {
 }
 
 /** The policy that a release was made from. */
-export function draftOf({ adapter, policy, rule }: ReleaseFile): Draft {
+export function draftOf({ adapter, 'executable-bundle': bundle, policy, rule }: ReleaseFile): Draft {
   const { leases, settings } = policy.body.payload;
-  return { manifest: adapter.body.payload, leases, settings, rules: rule.body.payload.rules };
+  const { modules } = bundle.body.payload;
+  const draft = { manifest: adapter.body.payload, leases, settings, rules: rule.body.payload.rules };
+  return Object.keys(modules).length > 0 ? { ...draft, modules } : draft;
 }
 
 export const signersOf = (release: ReleaseFile): string[] => RELEASED_KINDS.map((kind) => release[kind].body.signer);

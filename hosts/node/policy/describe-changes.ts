@@ -4,6 +4,7 @@ import type { Condition, Draft, Lease, Operation, Operator, Rule, Settings } fro
 import { formatDuration } from '../duration.js';
 import { argumentsByField } from './arguments.js';
 import { formatTime } from './dates.js';
+import { codeLines, describeHandler, describeServer, handlerChanges, serverChanges } from './describe-handlers.js';
 import { LIMITS, MIB } from './limits.js';
 import { always, WEEKDAYS } from './vocabulary.js';
 import { listed, printable } from './wording.js';
@@ -56,10 +57,11 @@ function declarations({ args }: Operation): string[] {
 }
 
 function describeOperation(operation: Operation): string {
-  const { capability, taints, base } = operation;
+  const { capability, taints, base, handler } = operation;
   const parts = [capability, declarations(operation).join(', ') || 'no arguments'];
   if (taints.length > 0) parts.push(`results are ${listed(taints, 'and')}`);
   if (base !== undefined) parts.push(`paths start from ${base}`);
+  if (handler) parts.push(describeHandler(handler));
   return parts.join('; ');
 }
 
@@ -89,6 +91,7 @@ const operationChanges = (before: Operation, after: Operation): string[] => [
   ...listChanges('', declarations(before), declarations(after)),
   ...listChanges('taint ', before.taints, after.taints),
   ...ifChanged(before.base, after.base, after.base ? `paths now start from ${after.base}` : 'now has no base'),
+  ...handlerChanges(before.handler, after.handler),
 ];
 
 const leaseChanges = (before: Lease, after: Lease): string[] => [
@@ -135,6 +138,13 @@ export function describeChanges(before: Draft | undefined, after: Draft): string
       [before?.manifest.operations, after.manifest.operations],
       describeOperation,
       operationChanges,
+    ),
+    ...codeLines(before?.modules, after.modules),
+    ...entryLines(
+      'MCP server',
+      [before?.manifest.servers, after.manifest.servers ?? {}],
+      describeServer,
+      serverChanges,
     ),
     ...without(taints, oldTaints).map((taint) => `+ taint ${taint}`),
     ...without(oldTaints, taints).map((taint) => `- taint ${taint}`),

@@ -1,5 +1,6 @@
-import type { Capability, Manifest, Operation } from '../../portable/payloads.js';
+import type { Capability, Manifest, Operation, PinnedTool } from '../../portable/payloads.js';
 import { compileArguments } from './arguments.js';
+import { compileServers, readHandler } from './handlers.js';
 import { KnownNames, textsAt } from './names.js';
 import { readPath } from './paths.js';
 import type { Place } from './place.js';
@@ -24,18 +25,22 @@ export function declaredNames(root: Place): Declared {
   };
 }
 
-function compileOperation(place: Place, declared: Declared): Operation {
+function compileOperation(place: Place, declared: Declared, pin: PinnedTool | undefined): Operation {
   const operation: Operation = {
     capability: place.at('capability').value as Capability,
     args: compileArguments(place.at('args')),
     taints: declared.taints.readAll(place.at('taints')),
   };
   if (place.at('base').value !== undefined) operation.base = readPath(place.at('base'));
-  return operation;
+  const handler = readHandler(place, pin);
+  return handler ? { ...operation, handler } : operation;
 }
 
 export function compileManifest(root: Place, declared: Declared): Manifest {
-  const operations = root.at('operations').compileEntries((place) => compileOperation(place, declared));
+  const { servers, pins } = compileServers(root.at('mcp'));
+  const operations = root
+    .at('operations')
+    .compileEntries((place, name) => compileOperation(place, declared, pins.get(name)));
   const taints = textsAt(root.at('taints')).filter((taint) => !BUILT_IN_TAINTS.includes(taint));
-  return { operations: Object.fromEntries(operations), taints };
+  return { operations: Object.fromEntries(operations), taints, ...(servers && { servers }) };
 }

@@ -8,6 +8,7 @@ import {
   operationSchema,
   policySchema,
   ruleSchema,
+  serverSchema,
 } from './schema.js';
 import { closest, counted, quoted, suggestion } from './wording.js';
 
@@ -17,6 +18,7 @@ const SECTION_SCHEMAS: Record<PropertyKey, z.ZodObject> = {
   operations: operationSchema,
   leases: leaseSchema,
   rules: ruleSchema,
+  mcp: serverSchema,
   cases: casesSchema,
   log: logSchema,
 };

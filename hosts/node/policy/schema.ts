@@ -46,6 +46,18 @@ export const operationSchema = z.strictObject({
     .describe('Every argument and its type. Without args, any arguments pass and rules cannot see them.'),
   taints: oneOrMore(name, z.array(name)).optional().describe('The taints that its results carry.'),
   base: z.string().optional().describe('The folder that relative path arguments start from.'),
+  handler: z
+    .string({ error: 'Write a file, such as handlers/refund.ts, or a file and its export: handlers.ts#refund.' })
+    .optional()
+    .describe('The module that runs it, as FILE or FILE#EXPORT. Publishing bundles and signs that code.'),
+});
+
+export const serverSchema = z.strictObject({
+  instructions: z.string().optional().describe('What the server may tell a model about itself.'),
+  tools: z
+    .record(name, z.string({ error: 'Run `forewrit mcp init` to write it again.' }))
+    .nullish()
+    .describe('For each operation, the JSON definition of its tool.'),
 });
 
 export const leaseSchema = z.strictObject({
@@ -114,6 +126,10 @@ export const policySchema = z
       .describe('Taint names besides the built-in ones.'),
     leases: section(leaseSchema, LIMITS.leases, 'Who may call what, and until when.').optional(),
     rules: section(ruleSchema, LIMITS.rules, 'Calls to deny, quarantine or ask about despite a lease.').optional(),
+    mcp: z
+      .record(name, serverSchema)
+      .nullish()
+      .describe('What is pinned of each MCP server, by prefix. `forewrit mcp init` writes it.'),
     cases: casesSchema.nullish().describe('The private records from which decisions are replayed.'),
     log: logSchema.nullish().describe('The receipt log.'),
   })

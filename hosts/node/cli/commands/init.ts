@@ -14,6 +14,7 @@ import { openDeployment } from '../../deployment.js';
 import { keySigner } from '../../keys/key-signer.js';
 import { newKey, readPublicKey } from '../../keys/key-tools.js';
 import { layoutOf, type ProjectLayout, projectLayout } from '../../layout.js';
+import { measure } from '../../measured/measure.js';
 import { nodePlatform } from '../../platform.js';
 import { compilePolicy, readPolicy } from '../../policy/compile.js';
 import { describeChanges } from '../../policy/describe-changes.js';
@@ -65,7 +66,7 @@ async function found({ dir, options }: Invocation<typeof OPTIONS>): Promise<Repo
   const now = Date.now();
   const hasPolicy = existsSync(project.policy);
   const draft = hasPolicy
-    ? readPolicy(relative('.', project.policy), { now })
+    ? await measure(readPolicy(relative('.', project.policy), { now }), project.dir)
     : compilePolicy(STARTER_POLICY, { file: 'forewrit.yaml', now });
   const layout = layoutOf(dir, randomHex(16));
   const people = new People(layout.keys);
