@@ -1,0 +1,43 @@
+import { spawn } from 'node:child_process';
+import { Lines, pump } from './lines.js';
+import type { Connect } from './upstream.js';
+
+/** How long a server gets at each step of stopping: its input ends, then SIGTERM, then SIGKILL. */
+const STOP_STEP_MS = 750;
+
+export const overStdio =
+  ([command, ...args]: string[], cwd?: string): Connect =>
+  (link) => {
+    // The server acts for the agent, so it must not learn what unlocks people's keys.
+    const env = { ...process.env, FOREWRIT_PASSPHRASE: undefined };
+    const child = spawn(command as string, args, { cwd, env, stdio: ['pipe', 'pipe', 'inherit'] });
+    const lines = new Lines(link.maxBytes, link);
+    pump(child.stdout, (chunk) => lines.push(chunk), link.outlet);
+    child.stdout.on('end', () => lines.endLine());
+    // A write to a server that has gone is reported once, as its exit.
+    child.stdin.on('error', () => {});
+    // A process that the server started may hold the pipe open after it.
+    child.on('exit', () => setTimeout(() => child.stdout.destroy(), STOP_STEP_MS).unref());
+    child.on('error', ({ code }: NodeJS.ErrnoException) =>
+      link.ended(`${JSON.stringify(command)} could not be started (${code}). Check the command after --`),
+    );
+    const closed = new Promise<void>((resolve) => {
+      child.on('close', (code, signal) => {
+        link.ended(`the server ${signal ? `was stopped by ${signal}` : `exited with code ${code}`}`);
+        resolve();
+      });
+    });
+    return {
+      send(_message, text) {
+        child.stdin.write(typeof text === 'string' ? `${text}\n` : Buffer.concat([text, Buffer.from('\n')]));
+      },
+      async close() {
+        child.stdin.end();
+        const timers = (['SIGTERM', 'SIGKILL'] as const).map((signal, step) =>
+          setTimeout(() => child.kill(signal), (step + 1) * STOP_STEP_MS),
+        );
+        await closed;
+        for (const timer of timers) clearTimeout(timer);
+      },
+    };
+  };
