@@ -8,8 +8,8 @@ const STOP_STEP_MS = 750;
 export const overStdio =
   ([command, ...args]: string[], cwd?: string): Connect =>
   (link) => {
-    // The server acts for the agent, so it must not learn what unlocks people's keys.
-    const env = { ...process.env, FOREWRIT_PASSPHRASE: undefined };
+    // The server acts for the agent, so it must not learn what unlocks the gate's keys or state.
+    const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('FOREWRIT_')));
     const child = spawn(command as string, args, { cwd, env, stdio: ['pipe', 'pipe', 'inherit'] });
     const lines = new Lines(link.maxBytes, link);
     pump(child.stdout, (chunk) => lines.push(chunk), link.outlet);
