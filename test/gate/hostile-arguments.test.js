@@ -1,8 +1,10 @@
 import { runInNewContext } from 'node:vm';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { plainCopy } from '../../dist/hosts/node/gate/plain-copy.js';
 import { openTestGate } from '../../dist/hosts/node/testing.js';
 import { BOT, POLICY } from '../support/project.js';
+import { seeded } from '../support/random.js';
 
 const MIB = 1 << 20;
 
@@ -108,6 +110,25 @@ test('undefined is dropped, a date becomes its text, and other plain objects are
   const { value } = await gate.call('read', args, BOT);
   assert.equal(value, { at: '1970-01-01T00:00:00.000Z', zero: 0, bare: {}, foreign: { list: [1] } });
   assert.ok(Object.is(value.zero, 0));
+});
+
+test('the text that is judged is the JSON of the copy, however long its strings are', () => {
+  const random = seeded(5);
+  const text = () =>
+    'x'.repeat(random.pick([0, 3, 900])) + random.pick(['', '"', '\\', '\n', '\0', 'é', '\u{1f600}', '__proto__']);
+  const some = (make) => Array.from({ length: random.below(4) }, make);
+  const generate = (depth) => {
+    const leaves = [text, text, () => random.below(9) / 7, () => null, () => true];
+    const branches = [
+      () => some(() => generate(depth - 1)),
+      () => Object.fromEntries(some(() => [text(), generate(depth - 1)])),
+    ];
+    return random.pick(depth > 0 ? [text, ...branches] : leaves)();
+  };
+  for (let round = 0; round < 2000; round++) {
+    const value = generate(3);
+    assert.is(plainCopy(value).text, JSON.stringify(value));
+  }
 });
 
 test('arguments may be 64 deep and 8 MiB, and no more', async ({ gate }) => {

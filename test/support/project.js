@@ -22,7 +22,7 @@ export const LIBRARY = new URL('../../dist/hosts/node/index.js', import.meta.url
 export const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'forewrit-')));
 process.env.XDG_STATE_HOME = join(scratch, 'state');
 process.env.XDG_CONFIG_HOME = join(scratch, 'config');
-delete process.env.FOREWRIT_PASSPHRASE;
+for (const name of ['FOREWRIT_PASSPHRASE', 'FOREWRIT_POSTGRES_URL', 'FOREWRIT_SSH_AGENT']) delete process.env[name];
 process.on('exit', () => rmSync(scratch, { recursive: true, force: true }));
 
 export const freshFolder = () => mkdtempSync(join(scratch, 'folder-'));
