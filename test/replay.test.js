@@ -118,7 +118,7 @@ test('receipts that do not verify are never a success', async () => {
   const forged = await replay({ files: edited(files, (text) => text.replaceAll('RULE-DENY', 'RULE-DENX')) });
   assert.equal([forged.ok, forged.fault.code], [false, 'LOG-LINE-CHANGED']);
   const flip = (_, digit) => `"@seal":"${digit === '0' ? 1 : 0}`;
-  const unsigned = files[first].replace(/"@seal":"(.)(?=[^\n]*\n$)/, flip);
+  const unsigned = files[first].replace(/"@seal":"(.)/g, flip);
   const { ok, same, fault } = await replay({ files: { [first]: unsigned } });
   assert.equal([ok, same, fault.code], [false, 0, 'LOG-SIGNATURE']);
   const headless = await replay({ files: Object.fromEntries(later.map((name) => [name, files[name]])) });
