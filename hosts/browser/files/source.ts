@@ -8,12 +8,13 @@ export interface Source {
 }
 
 const CHUNK_BYTES = 4 << 20;
+const MAX_WHOLE_BYTES = 64 << 20;
 
 export async function readRange(source: Source, start: number, end: number): Promise<Uint8Array<ArrayBuffer>> {
   const { content, path } = source;
   try {
     if (content instanceof Blob) return new Uint8Array(await content.slice(start, end).arrayBuffer());
-    const response = await fetch(`${content.url}?start=${start}&end=${Math.min(end, source.size)}`);
+    const response = await fetch(`${content.url}&start=${start}&end=${Math.min(end, source.size)}`);
     if (!response.ok) throw new Error(response.statusText);
     return new Uint8Array(await response.arrayBuffer());
   } catch (cause) {
@@ -25,9 +26,9 @@ export async function readRange(source: Source, start: number, end: number): Pro
   }
 }
 
-export function readWhole(source: Source, maxBytes: number): Promise<Uint8Array<ArrayBuffer>> {
-  if (source.size <= maxBytes) return readRange(source, 0, source.size);
-  const message = `${source.path} is over the limit of ${maxBytes >> 20} MiB for such a file. Leave it out`;
+export function readWhole(source: Source): Promise<Uint8Array<ArrayBuffer>> {
+  if (source.size <= MAX_WHOLE_BYTES) return readRange(source, 0, source.size);
+  const message = `${source.path} is over the limit of 64 MiB for such a file. Leave it out`;
   return Promise.reject(new ForewritError('FILE-TOO-LARGE', message));
 }
 
