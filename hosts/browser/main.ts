@@ -1,5 +1,5 @@
 // The page's controls, and the files that it holds.
-import { type Evidence, type Given, recognize, withFiles } from './files/evidence.js';
+import { type Evidence, type Given, NO_EVIDENCE, recognize, withFiles } from './files/evidence.js';
 import { chosenSources, droppedSources } from './files/intake.js';
 import { isServed, servedEvidence } from './files/served.js';
 import type { Source } from './files/source.js';
@@ -9,11 +9,10 @@ import { errorFinding } from './ui/finding.js';
 import { coreWasm } from './verify/embedded.js';
 import { platformOf } from './verify/platform.js';
 
-const NOTHING: Evidence = { files: [], protectedHeads: [] };
 const platform = platformOf(coreWasm());
 const page = document.documentElement;
 
-let evidence = NOTHING;
+let evidence = NO_EVIDENCE;
 let report: Report | undefined;
 let lastChange = Promise.resolve();
 
@@ -78,7 +77,7 @@ addEventListener('drop', (event) => {
   add(() => dropped);
 });
 
-byId('start-over').addEventListener('click', () => change(() => NOTHING));
+byId('start-over').addEventListener('click', () => change(() => NO_EVIDENCE));
 byId('reload').addEventListener('click', () => change(servedEvidence));
 byId('theme').addEventListener('click', () => {
   const isDark = (page.dataset.theme ?? (matchMedia('(prefers-color-scheme: dark)').matches && 'dark')) === 'dark';

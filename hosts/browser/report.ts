@@ -5,16 +5,24 @@ import type { Platform, Trust } from '../portable/trust.js';
 import { openTrust } from '../portable/verify-log.js';
 import { type Evidence, type Given, ofKind } from './files/evidence.js';
 import { readWhole, type Source } from './files/source.js';
-import { bundleFindings } from './ui/bundle-finding.js';
-import { counted, fill, h, mono } from './ui/dom.js';
+import { bundleSections } from './ui/bundle-finding.js';
+import { counted, fill, h } from './ui/dom.js';
 import { Explorer } from './ui/explorer.js';
 import { fileList } from './ui/file-list.js';
 import { errorFinding, finding, progressBar } from './ui/finding.js';
 import { logFinding } from './ui/log-finding.js';
 import { proofFinding } from './ui/proof-finding.js';
-import { rootPanel } from './ui/root-panel.js';
+import { underRoot } from './ui/root-panel.js';
 import { checkLog } from './verify/check-log.js';
-import { knownHeadIn } from './verify/checkpoints.js';
+import { missingFinding } from './ui/missing-finding.js';
+import { openCheckpoint } from '../portable/checkpoint.js';
+
+/** Names the file in a refusal, since there may be several of its kind. */
+async function opening<Opened>(file: Source, open: (bytes: Uint8Array) => Promise<Opened>): Promise<Opened> {
+  return open(await readWhole(file)).catch((cause: ForewritError) => {
+    throw new ForewritError(cause.code, `\`${file.path}\`: ${cause.message}`, { cause });
+  });
+}
 
 export class Report {
   readonly element: HTMLElement;
@@ -52,10 +60,12 @@ export class Report {
   async #check(): Promise<void> {
     const { files } = this.evidence;
     const [trusts, logs, proofs] = [ofKind(files, 'trust'), ofKind(files, 'log'), ofKind(files, 'proof')];
-    const bundles = await bundleFindings(this.platform, ofKind(files, 'bundle'));
+    const bundles = await bundleSections(this.platform, ofKind(files, 'bundle'));
     this.element.prepend(...bundles);
     if (trusts.length === 0 || logs.length + proofs.length === 0) {
-      if (bundles.length === 0 || logs.length + proofs.length > 0) this.#askForMore();
+      if (bundles.length > 0 && logs.length + proofs.length === 0) return;
+      fill(this.#findings, missingFinding(files));
+      this.#files.open = true;
       return;
     }
     const trust = await this.#openTrust(trusts);
@@ -64,51 +74,25 @@ export class Report {
     if (logs.length > 0) await this.#checkLog(trust, logs);
   }
 
-  #askForMore(): void {
-    const has = (kind: Given['kind']): boolean => ofKind(this.evidence.files, kind).length > 0;
-    const ask = (headline: string, ...words: Parameters<typeof fill>[1][]): void =>
-      fill(this.#findings, finding({ tone: 'neutral', subject: 'No verdict yet', headline }, h('p', {}, ...words)));
-    this.#files.open = true;
-    if (has('log') || has('proof')) {
-      const where = 'It lists the keys that may sign. It is at the top of an export, and in a project’s ';
-      ask('Add trust.json', where, mono('.forewrit'), ' folder.');
-    } else if (has('trust') || has('checkpoint')) {
-      ask('Add a log or a proof', 'A log is the ', mono('.jsonl'), ' files in the folders ', mono('log'), ' and ', mono('fallback'), '.');
-    } else {
-      ask('This is not a log, a proof or an approval bundle', 'Choose the folder that ', mono('forewrit export'), ' wrote, or a project’s ', mono('.forewrit'), ' folder. Unpack an archive first.');
-    }
-  }
-
   async #openTrust(files: Source[]): Promise<Trust> {
     const opened: Trust[] = [];
-    for (const file of files) opened.push(await openTrust(this.platform, { trust: await readWhole(file) }));
+    for (const file of files) opened.push(await opening(file, (trust) => openTrust(this.platform, { trust })));
     if (new Set(opened.map(({ summary }) => summary.authorization)).size === 1) return opened[0] as Trust;
     const paths = files.map(({ path }) => path).join(', ');
     throw new ForewritError('TRUST-AMBIGUOUS', `these trust files differ: ${paths}. Leave out all but one, below`);
   }
 
   async #showRoot({ summary, trustFile }: Trust): Promise<void> {
-    const warning = finding(
-      { tone: 'bad', subject: 'Root', headline: 'Not signed under the root that you expect' },
-      h('p', {}, 'Anyone can make a new root and sign a log with it. Do not rely on these files.'),
-    );
-    const panel = await rootPanel({
-      title: 'Root fingerprint',
-      fingerprint: summary.fingerprints.at(-1) as string,
-      matches: (root) => openTrust(this.platform, { trust: trustFile, root }).then(Boolean, () => false),
-      onMismatch: (isMismatch) => {
-        warning.hidden = !isMismatch;
-        this.#findings.hidden = this.#rows.hidden = isMismatch;
-      },
-    });
-    this.#summary.append(warning, panel);
+    const matches = (root: string) => openTrust(this.platform, { trust: trustFile, root }).then(Boolean, () => false);
+    const fingerprint = summary.fingerprints.at(-1) as string;
+    this.#summary.append(...(await underRoot('Root fingerprint', fingerprint, matches, [this.#findings, this.#rows])));
   }
 
   async #checkLog(trust: Trust, logs: Source[]): Promise<void> {
-    const { files, protectedHeads } = this.evidence;
+    const { files, protectedHeads, absent } = this.evidence;
     const checkpoints = ofKind(files, 'checkpoint');
     const known: KnownHead[] = [...protectedHeads];
-    for (const checkpoint of checkpoints) known.push(await knownHeadIn(trust, checkpoint));
+    for (const checkpoint of checkpoints) known.push(await opening(checkpoint, (bytes) => openCheckpoint(trust, bytes)));
     const against = [
       ...(protectedHeads.length > 0 ? ['the head in this deployment’s protected state'] : []),
       ...(checkpoints.length === 1 ? ['the checkpoint that you gave'] : []),
@@ -122,7 +106,7 @@ export class Report {
     let isListed = false;
     for await (const checked of checkLog(trust, logs, known, checking)) {
       progress = progressBar('Checking every signature for the full verdict');
-      const next = logFinding(checked, against, checked.quick && progress.element);
+      const next = logFinding(checked, { against, absent }, checked.quick && progress.element);
       card.replaceWith(next);
       card = next;
       const { intact } = checked.verdict;

@@ -7,4 +7,6 @@ export interface Listing {
   segments: { name: string; size: number }[];
   /** The heads in protected state. */
   known: SealedHead[];
+  /** The logs of a fleet that are neither on this machine nor in the database. */
+  absent: string[];
 }

@@ -13,7 +13,11 @@ export interface Evidence {
   files: Given[];
   /** Only from `forewrit view`: the heads in the deployment's protected state. */
   protectedHeads: SealedHead[];
+  /** Likewise: the logs of a fleet that it could not find. */
+  absent: string[];
 }
+
+export const NO_EVIDENCE: Evidence = { files: [], protectedHeads: [], absent: [] };
 
 const OPENING_BYTES = 512;
 const FILES_AT_ONCE = 64;
@@ -61,7 +65,7 @@ const byName = new Intl.Collator('en', { numeric: true });
 
 /** A second whole set replaces the first. Anything less is added, and takes the place of a file with the same path. */
 export function withFiles(before: Evidence, added: Given[]): Evidence {
-  const kept = standsAlone(before.files) && standsAlone(added) ? { files: [], protectedHeads: [] } : before;
+  const kept = standsAlone(before.files) && standsAlone(added) ? NO_EVIDENCE : before;
   // Checkpoints from different days often have one name, and each is a further demand on the log.
   const paths = new Set(added.filter(({ kind }) => kind !== 'checkpoint').map(({ path }) => path));
   const files = [...kept.files.filter(({ path }) => !paths.has(path)), ...added];

@@ -10,12 +10,12 @@ export async function servedEvidence(): Promise<Evidence> {
     throw new ForewritError('VIEW-STOPPED', '`forewrit view` is no longer running. Start it again', { cause });
   });
   if (!response.ok) throw new ForewritError('VIEW-FAILED', await response.text());
-  const { trust, segments, known }: Listing = await response.json();
+  const { trust, segments, known, absent }: Listing = await response.json();
   const trustFile = new Blob([trust]);
   const logs = segments.map(({ name, size }) => {
     const url = new URL(`segment?${new URLSearchParams({ name })}`, location.href).href;
     return { kind: 'log' as const, path: name, size, content: { url } };
   });
   const files = [{ kind: 'trust' as const, path: 'trust.json', size: trustFile.size, content: trustFile }, ...logs];
-  return { files, protectedHeads: known };
+  return { files, protectedHeads: known, absent };
 }

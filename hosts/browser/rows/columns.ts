@@ -24,6 +24,8 @@ export interface FileRows {
   columns: Columns;
   names: string[];
   digests: Uint8Array;
+  /** Where each segment header is in the file, by the row that follows it. */
+  headers: Map<number, number>;
   /** The few receipts that concern the deployment and not a call, whole, by row. */
   milestones: Map<number, Receipt>;
 }

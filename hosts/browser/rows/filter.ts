@@ -54,6 +54,7 @@ export function groupRows(ledger: Ledger): Uint8Array {
     // An outcome is shown on its allow's row, if that is here.
     if (event[row] === outcomeId && partner !== NO_ROW) bits = Group.all;
     if (bits & Group.allow && (partner === NO_ROW || outcome[partner] === indeterminate)) bits |= Group.unknown;
+    if (event[row] !== outcomeId && outcome[row] === indeterminate) bits |= Group.unknown;
     groups[row] = bits;
   }
   for (const row of ledger.milestones.keys()) groups[row] = Group.all | Group.main | Group.changes;

@@ -7,6 +7,7 @@ import { NameTable } from './name-table.js';
 const QUOTE = 0x22;
 const AT_SIGN = 0x40;
 const BACKSLASH = 0x5c;
+const LETTER_F = 0x66;
 const OPEN_BRACE = 0x7b;
 const CLOSE_BRACE = 0x7d;
 const NEWLINE = 0x0a;
@@ -28,6 +29,7 @@ export class Indexer {
   readonly #names = new NameTable();
   readonly #parts: { columns: Columns; digests: Uint8Array }[] = [];
   readonly #milestones: FileRows['milestones'] = new Map();
+  readonly #headers: FileRows['headers'] = new Map();
   #count = 0;
   #bytes = 0;
 
@@ -37,7 +39,9 @@ export class Indexer {
     const nameColumns = NAME_FIELDS.map((field) => columns[field]);
     let row = 0;
     for (let at = 0; at < lines.length; ) {
+      // A header starts with the key "@format", and a seal with "@seal".
       const isReceipt = lines[at + 2] !== AT_SIGN;
+      if (!isReceipt && lines[at + 3] === LETTER_F) this.#headers.set(this.#count + row, this.#bytes + at);
       const end = isReceipt ? this.#read(lines, at, columns, nameColumns, row++) : lines.indexOf(NEWLINE, at);
       at = end + 1;
     }
@@ -54,7 +58,7 @@ export class Indexer {
       at += columns.time.length;
     }
     const digests = concat(this.#parts.map((part) => part.digests));
-    return { count: this.#count, columns: all, names: this.#names.names, digests, milestones: this.#milestones };
+    return { count: this.#count, columns: all, names: this.#names.names, digests, headers: this.#headers, milestones: this.#milestones };
   }
 
   /** Gives the position of the line's end. */

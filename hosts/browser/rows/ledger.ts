@@ -23,6 +23,8 @@ export interface IndexedFile {
 /** Rows that follow one another in one file and one store. */
 interface Span {
   source: Source;
+  /** Where its header is in the file. */
+  start: number;
   store: string;
   firstSeq: number;
   firstRow: number;
@@ -81,14 +83,14 @@ export class Ledger {
     return this.columns.time[row] as number;
   }
 
-  place(row: number): { source: Source; store: string; seq: number; digest: string } {
+  place(row: number): { source: Source; store: string; seq: number; digest: string; runStart: number } {
     const span = lastAtMost(this.#spans, 'firstRow', row) as Span;
     const at = row - span.firstRow;
     const digest = toHex(span.digests.subarray(at * DIGEST_BYTES, (at + 1) * DIGEST_BYTES));
-    return { source: span.source, store: span.store, seq: span.firstSeq + at, digest };
+    return { source: span.source, store: span.store, seq: span.firstSeq + at, digest, runStart: span.start };
   }
 
-  /** Empty unless the row is an allow or an outcome. */
+  /** Empty unless the row is an allow or records an outcome. */
   outcome(row: number): string {
     if (this.name('event', row) !== Event.ALLOW) return this.name('outcome', row);
     const partner = this.partner[row] as number;
@@ -126,7 +128,8 @@ export class Ledger {
     for (const { start, end } of runs) {
       const count = end.size - start.size;
       const digests = rows.digests.subarray(at * DIGEST_BYTES, (at + count) * DIGEST_BYTES);
-      const span = { source, store: start.store, firstSeq: start.size, firstRow: firstRow + at, count, digests };
+      const place = { source, start: rows.headers.get(at) as number, store: start.store, firstSeq: start.size };
+      const span = { ...place, firstRow: firstRow + at, count, digests };
       this.#spans.push(span);
       if (!this.#stores.has(span.store)) this.#stores.set(span.store, []);
       this.#stores.get(span.store)?.push(span);
@@ -146,7 +149,8 @@ export class Ledger {
   }
 
   #joinOutcomes({ store, firstRow, count }: Span): void {
-    const { allowSeq, allowStart, outcome } = this.columns;
+    const { allowSeq, allowStart, event } = this.columns;
+    const outcome = this.idOf(Event.OUTCOME);
     // After a recovery that began a new stream, an outcome can point into another store.
     const stores = [this.#stores.get(store) as Span[], ...this.#stores.values()];
     for (let row = firstRow; row < firstRow + count; row++) {
@@ -156,7 +160,7 @@ export class Ledger {
         allow = findRow(stores[i] as Span[], (allowSeq[row] as number) - 1, allowStart[row] as number);
       }
       this.partner[row] = allow;
-      if (allow !== NO_ROW && outcome[row] !== 0) this.partner[allow] = row;
+      if (allow !== NO_ROW && event[row] === outcome) this.partner[allow] = row;
     }
   }
 }

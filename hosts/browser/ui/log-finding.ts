@@ -12,8 +12,15 @@ const HEADLINES: Record<FaultKind, string> = {
   trust: 'Faulty: this trust file does not cover the log',
 };
 
-/** `against` names where the known heads came from. `footer` is for the progress of the full check. */
-export function logFinding(checked: CheckedLog, against: string[], footer?: Child): HTMLElement {
+export interface Reach {
+  /** Where the known heads came from. */
+  against: string[];
+  /** The logs of a fleet that could not be had. */
+  absent: string[];
+}
+
+/** `footer` is for the progress of the full check. */
+export function logFinding(checked: CheckedLog, known: Reach, footer?: Child): HTMLElement {
   const { verdict, quick, excerpt } = checked;
   const subject = quick ? 'Quick verdict' : 'Log · every hash and signature checked';
   const quickNote =
@@ -24,12 +31,13 @@ export function logFinding(checked: CheckedLog, against: string[], footer?: Chil
     const about = { tone: 'bad', subject: quick ? subject : 'Log', headline } as const;
     return finding(about, ...faultBody(verdict.fault, excerpt), footer);
   }
-  const { complete, gaps, receipts, seals, stores } = verdict;
-  const unproven = gaps.length > 0 ? 'Intact, but with gaps' : 'Intact, but the end is unproven';
+  const { gaps, receipts, seals, stores } = verdict;
+  const complete = verdict.complete && known.absent.length === 0;
+  const unproven = gaps.length + known.absent.length > 0 ? 'Intact, but with gaps' : 'Intact, but the end is unproven';
   const pruned = stores.reduce((sum, store) => sum + store.pruned, 0);
   return finding(
     { tone: complete ? 'good' : 'caution', subject, headline: complete ? 'Intact and complete' : unproven },
-    ...reach(verdict, against),
+    ...reach(verdict, known),
     quickNote,
     facts(
       [
@@ -44,8 +52,9 @@ export function logFinding(checked: CheckedLog, against: string[], footer?: Chil
   );
 }
 
-function reach({ complete, gaps }: LogVerdict, against: string[]): Child[] {
+function reach({ complete, gaps }: LogVerdict, { against, absent }: Reach): Child[] {
   const sound = 'No receipt was changed, dropped or reordered';
+  if (absent.length > 0) return [h('p', {}, `${sound} in these files, but nothing of ${absent.join(', ')} is here.`)];
   if (complete) return [h('p', {}, `${sound}, and the log reaches ${new Intl.ListFormat('en').format(against)}.`)];
   if (gaps.length === 0) {
     const advice = 'Add a newer checkpoint of each stream to rule that out.';

@@ -1,19 +1,25 @@
 import { fill, h, icon } from './dom.js';
+import { finding } from './finding.js';
 
 const FINGERPRINT_DIGITS = 64;
 
-export interface RootCheck {
-  title: string;
-  fingerprint: string;
-  matches(expected: string): Promise<boolean>;
-  onMismatch(isMismatch: boolean): void;
-}
+/** By title. What the person typed outlives a change of files, so that new files are held to the same root. */
+const typedBefore = new Map<string, string>();
 
-/** What the person typed outlives a change of files, so that a new trust file is held to the same root. */
-let expected = '';
-
-/** Resolves once anything that was typed earlier has been compared. */
-export async function rootPanel({ title, fingerprint, matches, onMismatch }: RootCheck): Promise<HTMLElement> {
+/**
+ * A fingerprint with a field for the expected one, and a warning that takes the place of `dependents` if they differ.
+ * It resolves once anything that was typed earlier has been compared.
+ */
+export async function underRoot(
+  title: string,
+  fingerprint: string,
+  matches: (digits: string) => Promise<boolean>,
+  dependents: HTMLElement[],
+): Promise<HTMLElement[]> {
+  const warning = finding(
+    { tone: 'bad', subject: 'Root', headline: 'Not signed under the root that you expect' },
+    h('p', {}, 'Anyone can make a new root and sign with it. Do not rely on these files.'),
+  );
   const status = h('p', { class: 'root-status', role: 'status' });
   const field = h('input', {
     type: 'text',
@@ -23,23 +29,24 @@ export async function rootPanel({ title, fingerprint, matches, onMismatch }: Roo
     autocomplete: 'off',
     oninput: compare,
   });
-  field.value = expected;
+  field.value = typedBefore.get(title) ?? '';
 
   async function compare(): Promise<void> {
-    const typed = field.value.trim();
-    expected = typed;
-    const length = typed.replace(/^sha256:|[\s:]/gi, '').length;
-    const matched = length >= FINGERPRINT_DIGITS ? await matches(typed) : undefined;
-    if (typed !== expected) return;
+    const typed = field.value;
+    typedBefore.set(title, typed);
+    const digits = typed.toLowerCase().replace(/^\s*sha256:|[\s:]/g, '');
+    const matched = digits.length >= FINGERPRINT_DIGITS ? await matches(digits) : undefined;
+    if (typed !== field.value) return;
     status.className = `root-status ${matched === undefined ? '' : matched ? 'good' : 'bad'}`;
     if (matched !== undefined) fill(status, icon(matched ? 'good' : 'bad'), matched ? 'It matches.' : 'It differs.');
-    else if (length > 0) fill(status, `Not compared yet: that is ${length} of ${FINGERPRINT_DIGITS} characters.`);
-    else fill(status, 'Not compared yet. The verdict is only as good as this key.');
-    onMismatch(matched === false);
+    else if (digits) fill(status, `Not compared yet: that is ${digits.length} of ${FINGERPRINT_DIGITS} characters.`);
+    else fill(status, 'Not compared yet. The verdict rests on this key.');
+    warning.hidden = matched !== false;
+    for (const dependent of dependents) dependent.hidden = matched === false;
   }
 
   await compare();
   const groups = (fingerprint.match(/.{8}/g) ?? []).map((group) => h('span', {}, group));
-  const heading = h('h2', { class: 'eyebrow' }, title);
-  return h('aside', { class: 'card root' }, heading, h('code', { class: 'fingerprint' }, ...groups), field, status);
+  const shown = [h('h2', { class: 'eyebrow' }, title), h('code', { class: 'fingerprint' }, ...groups)];
+  return [warning, h('aside', { class: 'card root' }, ...shown, field, status)];
 }

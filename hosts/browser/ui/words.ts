@@ -12,6 +12,9 @@ const EVENTS = new Map<string, [label: string, tone: string]>([
   [Event.OVERRIDE, ['Approved', 'person']],
   [Event.REJECTION, ['Rejected', 'person']],
   [Event.OUTCOME, ['Outcome', 'other']],
+  [Event.DISPATCH_INTENT, ['Dispatching', 'other']],
+  [Event.DISPATCH_RESULT, ['Dispatch result', 'other']],
+  [Event.DISPATCH_REVIEW, ['Dispatch review', 'other']],
 ]);
 
 const REASONS = new Map<string, string>([
@@ -53,8 +56,8 @@ export const outcomeMeaning = (outcome: string): string => OUTCOMES.get(outcome)
 
 export function eventBadge(event: string, milestone?: Milestone): HTMLElement {
   if (milestone) return h('span', { class: `badge mark ${milestone.kind}` }, icon(milestone.kind), milestone.title);
-  const [label, tone] = EVENTS.get(event) ?? [event.replace(/^./, (first) => first.toUpperCase()), 'other'];
-  return h('span', { class: `badge ${tone}` }, label.replaceAll('-', ' '));
+  const [label, tone] = EVENTS.get(event) ?? [event, 'other'];
+  return h('span', { class: `badge ${tone}` }, label);
 }
 
 export function outcomeLabel(outcome: string): Child {

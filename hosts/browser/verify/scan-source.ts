@@ -32,7 +32,7 @@ export async function scanSource(trust: Trust, source: Source, options: ScanOpti
 async function scanPrefix(trust: Trust, source: Source, end: number, options: ScanOptions): Promise<ScannedSource> {
   const indexer = new Indexer();
   const onVerified = (lines: Uint8Array, digests: Uint8Array): void => indexer.add(lines, digests);
-  const scanned = await scanFile(trust, source.path, readChunks(source, end), { ...options, onVerified });
+  const scanned = await scanFile(trust, source.path, readChunks(source, 0, end), { ...options, onVerified });
   return { scanned, runs: scanned.runs, rows: indexer.finish() };
 }
 

@@ -1,8 +1,7 @@
 import type { Listing } from '../../portable/listing.js';
-import { locate } from '../verifying/locate.js';
+import { locate, trustOf } from '../verifying/locate.js';
 import type { LogSource } from '../verifying/own-log.js';
 import type { Segment } from '../verifying/segments.js';
-import { trustOf } from '../verifying/verify-files.js';
 
 /** All that can be served: the segments of the newest listing. No request ever names a path. */
 export class Shelf {
@@ -22,7 +21,7 @@ export class Shelf {
     this.#source = source;
     await earlier?.close();
     const segments = source.segments.map(({ name, size }) => ({ name, size }));
-    return { trust: JSON.stringify(trustFile), segments, known: source.known };
+    return { trust: JSON.stringify(trustFile), segments, known: source.known, absent: source.absent };
   }
 
   segment(name: string): Segment | undefined {
