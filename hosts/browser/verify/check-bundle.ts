@@ -1,7 +1,7 @@
 import { parseUtf8, toHex } from '../../portable/bytes.js';
 import { Core } from '../../portable/core.js';
 import { type AuthorizationVerdict, checkAuthorizationOn } from '../../portable/dispatch/check-authorization.js';
-import { type Files, MAX_BUNDLE_BYTES, MAX_FILE_BYTES } from '../../portable/dispatch/judge.js';
+import { type Files, type Judgement, MAX_BUNDLE_BYTES, MAX_FILE_BYTES } from '../../portable/dispatch/judge.js';
 import { ForewritError } from '../../portable/errors.js';
 import type { Platform } from '../../portable/trust.js';
 import { BUNDLE_PATH } from '../files/evidence.js';
@@ -11,11 +11,15 @@ const MAX_REQUESTS = 100;
 
 /** One request with the control documents beside it. Its files are read once, so what is shown is what was checked. */
 export class Bundle {
+  readonly #core: Core;
+
   private constructor(
     private readonly platform: Platform,
     readonly requestId: string,
     private readonly files: Files,
-  ) {}
+  ) {
+    this.#core = new Core(platform.module);
+  }
 
   /** Each request in the sources, which are those of one folder. */
   static async *allIn(platform: Platform, sources: Source[]): AsyncGenerator<Bundle> {
@@ -44,13 +48,13 @@ export class Bundle {
   /** SHA-256 of the file of the key that the control documents rest on. */
   get fingerprint(): string | undefined {
     const key = this.files['control/trust-root.pub'];
-    return key instanceof Uint8Array ? toHex(new Core(this.platform.module).run('sha256', key)[0]) : undefined;
+    return key instanceof Uint8Array ? this.#digest(key) : undefined;
   }
 
   /** When the bundle says that it became whole. It is a moment to check at, and no more. */
   get claimedTime(): string | undefined {
     try {
-      const time = parseUtf8<{ TIMEKEY: unknown }>(this.#bytes('authorization/gate-replay.json')).TIMEKEY;
+      const time = parseUtf8<{ observed_at: unknown }>(this.#bytes('authorization/gate-replay.json')).observed_at;
       return typeof time === 'string' ? time : undefined;
     } catch {
       return undefined;
@@ -60,14 +64,20 @@ export class Bundle {
   /** Only after a check has passed. The plan's bytes are there because its integers can exceed a number. */
   contents(): { plan: Record<string, string>; planBytes: Uint8Array; approvals: Record<string, string>[] } {
     type Signed = { artifact_type: string; claims: Record<string, string> };
-    const folder = `inbox/${this.requestId}/`;
-    const names = Object.keys(this.files).flatMap((path) => (path.startsWith(folder) ? [path.slice(folder.length)] : []));
-    const approvals = names
-      .filter((name) => /^artifacts\/[^/]+\.json$/.test(name))
-      .map((name) => parseUtf8<Signed>(this.#bytes(name)))
+    const { evidence_sha256s: covered } = parseUtf8<Judgement>(this.#bytes('authorization/gate-decision.json'));
+    // Only what the signed decision names: any other file could have been put beside them.
+    const byDigest = new Map(
+      Object.values(this.files).flatMap((file) => (file instanceof Uint8Array ? [[this.#digest(file), file]] : [])),
+    );
+    const approvals = (covered ?? [])
+      .map((digest) => parseUtf8<Signed>(byDigest.get(digest) as Uint8Array))
       .flatMap(({ artifact_type, claims }) => (artifact_type === 'approval' ? [claims] : []));
     const planBytes = this.#bytes('action-plan.json');
     return { plan: parseUtf8(planBytes), planBytes, approvals };
+  }
+
+  #digest(bytes: Uint8Array): string {
+    return toHex(this.#core.run('sha256', bytes)[0]);
   }
 
   #bytes(name: string): Uint8Array {
