@@ -1,4 +1,6 @@
 // Checks a set of files and draws what it finds. Each change of files gets a new report.
+
+import { openCheckpoint } from '../portable/checkpoint.js';
 import { ForewritError } from '../portable/errors.js';
 import type { KnownHead } from '../portable/formats.js';
 import type { Platform, Trust } from '../portable/trust.js';
@@ -11,11 +13,10 @@ import { Explorer } from './ui/explorer.js';
 import { fileList } from './ui/file-list.js';
 import { errorFinding, finding, progressBar } from './ui/finding.js';
 import { logFinding } from './ui/log-finding.js';
+import { missingFinding } from './ui/missing-finding.js';
 import { proofFinding } from './ui/proof-finding.js';
 import { underRoot } from './ui/root-panel.js';
 import { checkLog } from './verify/check-log.js';
-import { missingFinding } from './ui/missing-finding.js';
-import { openCheckpoint } from '../portable/checkpoint.js';
 
 /** Names the file in a refusal, since there may be several of its kind. */
 async function opening<Opened>(file: Source, open: (bytes: Uint8Array) => Promise<Opened>): Promise<Opened> {
@@ -92,12 +93,9 @@ export class Report {
     const { files, protectedHeads, absent } = this.evidence;
     const checkpoints = ofKind(files, 'checkpoint');
     const known: KnownHead[] = [...protectedHeads];
-    for (const checkpoint of checkpoints) known.push(await opening(checkpoint, (bytes) => openCheckpoint(trust, bytes)));
-    const against = [
-      ...(protectedHeads.length > 0 ? ['the head in this deployment’s protected state'] : []),
-      ...(checkpoints.length === 1 ? ['the checkpoint that you gave'] : []),
-      ...(checkpoints.length > 1 ? [`the ${checkpoints.length} checkpoints that you gave`] : []),
-    ];
+    for (const checkpoint of checkpoints)
+      known.push(await opening(checkpoint, (bytes) => openCheckpoint(trust, bytes)));
+    const reach = { isProtected: protectedHeads.length > 0, checkpoints: checkpoints.length, absent };
 
     let progress = progressBar(`Checking ${counted(logs.length, 'segment')}`);
     let card = finding({ tone: 'neutral', subject: 'No verdict yet', headline: 'Verifying' }, progress.element);
@@ -106,7 +104,7 @@ export class Report {
     let isListed = false;
     for await (const checked of checkLog(trust, logs, known, checking)) {
       progress = progressBar('Checking every signature for the full verdict');
-      const next = logFinding(checked, { against, absent }, checked.quick && progress.element);
+      const next = logFinding(checked, reach, checked.quick && progress.element);
       card.replaceWith(next);
       card = next;
       const { intact } = checked.verdict;

@@ -51,7 +51,8 @@ export class Viewer {
     const session = await this.page.context().newCDPSession(this.page);
     const drag = { x: 300, y: 300, data: { items: [], files, dragOperationsMask: 1 } };
     await this.afterwards(async () => {
-      for (const type of ['dragEnter', 'dragOver', 'drop']) await session.send('Input.dispatchDragEvent', { type, ...drag });
+      for (const type of ['dragEnter', 'dragOver', 'drop'])
+        await session.send('Input.dispatchDragEvent', { type, ...drag });
     });
   }
 
@@ -61,7 +62,9 @@ export class Viewer {
 
   /** The cells of the rows in sight. */
   rows = () =>
-    this.page.$$eval('[role=rowgroup] .row', (rows) => rows.map((row) => [...row.children].map((cell) => cell.textContent)));
+    this.page.$$eval('[role=rowgroup] .row', (rows) =>
+      rows.map((row) => [...row.children].map((cell) => cell.textContent)),
+    );
 
   async download(button) {
     const [download] = await Promise.all([this.page.waitForEvent('download'), this.page.click(`text=${button}`)]);
@@ -71,7 +74,10 @@ export class Viewer {
 
 /** Runs `forewrit view` while `work` has its address, and gives its exit code. */
 export async function whileViewing(project, work) {
-  const child = spawn(process.execPath, [CLI, 'view', '--json'], { cwd: project.dir, stdio: ['ignore', 'pipe', 'ignore'] });
+  const child = spawn(process.execPath, [CLI, 'view', '--json'], {
+    cwd: project.dir,
+    stdio: ['ignore', 'pipe', 'ignore'],
+  });
   const exited = once(child, 'exit');
   try {
     const [line] = await once(createInterface(child.stdout), 'line');

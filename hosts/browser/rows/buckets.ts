@@ -8,6 +8,7 @@ export interface Bucket {
   start: number;
   /** In the order of `SERIES`. */
   counts: number[];
+  /** Whatever the filter: they are the background of every decision. */
   milestones: number[];
 }
 
@@ -17,6 +18,12 @@ const STEPS = [
   ...[1, 2, 3, 6, 12].map((count) => count * HOUR),
   ...[1, 2, 7, 14, 28].map((count) => count * DAY),
 ].sort((left, right) => left - right);
+
+/** The shortest familiar span of time that is at least `least` and a multiple of `unit`. */
+export function roundStep(least: number, unit: number): number {
+  const whole = Math.max(unit, DAY);
+  return STEPS.find((step) => step >= least && step % unit === 0) ?? Math.ceil(least / whole) * whole;
+}
 
 export function bucketRows(
   ledger: Ledger,
@@ -31,8 +38,7 @@ export function bucketRows(
     last = Math.max(last, time[rows[at] as number] as number);
   }
   if (rows.length === 0) return { step: SECOND, buckets: [] };
-  const least = (last - first) / (maxBuckets - 1);
-  const step = STEPS.find((candidate) => candidate >= least) ?? Math.ceil(least / DAY) * DAY;
+  const step = roundStep((last - first) / (maxBuckets - 1), SECOND);
   const origin = Math.floor(first / step) * step;
   const buckets: Bucket[] = Array.from({ length: Math.floor((last - origin) / step) + 1 }, (_, index) => ({
     start: origin + index * step,
@@ -40,13 +46,13 @@ export function bucketRows(
     milestones: [],
   }));
   const seriesByBits = Int8Array.from({ length: 256 }, (_, bits) => SERIES.findIndex((name) => bits & Group[name]));
-  for (let at = rows.length - 1; at >= 0; at--) {
+  const bucketOf = (row: number): Bucket | undefined => buckets[Math.floor(((time[row] as number) - origin) / step)];
+  for (let at = 0; at < rows.length; at++) {
     const row = rows[at] as number;
-    const bits = groups[row] as number;
-    const series = seriesByBits[bits] as number;
-    const { counts, milestones } = buckets[Math.floor(((time[row] as number) - origin) / step)] as Bucket;
+    const series = seriesByBits[groups[row] as number] as number;
+    const { counts } = bucketOf(row) as Bucket;
     if (series >= 0) counts[series] = (counts[series] as number) + 1;
-    else if (bits & Group.changes) milestones.push(row);
   }
+  for (const row of ledger.milestones.keys()) bucketOf(row)?.milestones.push(row);
   return { step, buckets };
 }

@@ -2,7 +2,16 @@
 import type { Receipt } from '../../portable/formats.js';
 
 /** Each holds an index into a list of names, where 0 is the empty name of a field that is absent. */
-export const NAME_FIELDS = ['agent', 'approver', 'event', 'lease', 'operation', 'outcome', 'reason', 'request'] as const;
+export const NAME_FIELDS = [
+  'agent',
+  'approver',
+  'event',
+  'lease',
+  'operation',
+  'outcome',
+  'reason',
+  'request',
+] as const;
 
 export type NameField = (typeof NAME_FIELDS)[number];
 

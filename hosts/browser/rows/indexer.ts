@@ -58,7 +58,14 @@ export class Indexer {
       at += columns.time.length;
     }
     const digests = concat(this.#parts.map((part) => part.digests));
-    return { count: this.#count, columns: all, names: this.#names.names, digests, headers: this.#headers, milestones: this.#milestones };
+    return {
+      count: this.#count,
+      columns: all,
+      names: this.#names.names,
+      digests,
+      headers: this.#headers,
+      milestones: this.#milestones,
+    };
   }
 
   /** Gives the position of the line's end. */

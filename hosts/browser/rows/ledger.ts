@@ -105,12 +105,17 @@ export class Ledger {
 
   /** All that is on record about the same call, oldest first: its wait, answer, decision and outcome. */
   story(row: number): number[] {
-    const { request } = this.columns;
+    const { order, partner } = this;
+    const { request, allowSeq } = this.columns;
     const call = this.call(row);
-    const id = request[call];
-    const belongs = (other: number): boolean => other === call || (id !== 0 && request[other] === id);
+    const id = request[call] || -1;
     const story: number[] = [];
-    for (const other of this.order) if (belongs(other) || belongs(this.call(other))) story.push(other);
+    for (let at = 0; at < order.length; at++) {
+      const other = order[at] as number;
+      const about = allowSeq[other] === 0 ? NO_ROW : (partner[other] as number);
+      const isOfCall = other === call || about === call;
+      if (isOfCall || request[other] === id || (about !== NO_ROW && request[about] === id)) story.push(other);
+    }
     return story;
   }
 

@@ -20,7 +20,11 @@ export function describeMilestones(ledger: Ledger, trust: TrustFile): Map<number
 }
 
 /** The format leaves `detail` open, so nothing in it is taken for granted. */
-function describeMilestone({ event, detail = {}, lease, artifact }: Receipt, trust: TrustFile, before?: Floors): Milestone {
+function describeMilestone(
+  { event, detail = {}, lease, artifact }: Receipt,
+  trust: TrustFile,
+  before?: Floors,
+): Milestone {
   const word = (value: unknown): string => (typeof value === 'object' ? JSON.stringify(value) : String(value));
   if (event === Event.ACTIVATE) return describeActivation(detail.floors as Floors | undefined, before, trust);
   if (event === Event.RECOVERY_EXIT) {

@@ -23,7 +23,10 @@ export async function bundleSections(platform: Platform, sources: Source[]): Pro
   for (const folder of new Set(sources.map(folderOf))) {
     const findings = h('div', { class: 'findings', 'aria-live': 'polite' });
     let fingerprint: string | undefined;
-    for await (const bundle of Bundle.allIn(platform, sources.filter((source) => folderOf(source) === folder))) {
+    for await (const bundle of Bundle.allIn(
+      platform,
+      sources.filter((source) => folderOf(source) === folder),
+    )) {
       findings.append(await bundleFinding(bundle));
       fingerprint = bundle.fingerprint;
     }
@@ -46,7 +49,11 @@ async function bundleFinding(bundle: Bundle): Promise<HTMLElement> {
   if (then?.outcome === 'PASS') {
     return finding(
       { tone: 'caution', subject, headline: 'Authorized when it was issued, but not now' },
-      h('p', {}, `Every signature, approval and time limit holds as of ${claimedTime}, the time that it was signed with.`),
+      h(
+        'p',
+        {},
+        `Every signature, approval and time limit holds as of ${claimedTime}, the time that it was signed with.`,
+      ),
       ...contents(bundle, ['Now', reason(now)]),
     );
   }

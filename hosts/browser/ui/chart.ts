@@ -1,6 +1,6 @@
 // Decisions over time as stacked bars, with changes marked above them.
-import { type Bucket, bucketRows, SERIES } from '../rows/buckets.js';
-import type { Filter } from '../rows/filter.js';
+import { type Bucket, bucketRows, roundStep, SERIES } from '../rows/buckets.js';
+import { type Filter, NO_FILTER } from '../rows/filter.js';
 import type { Milestone } from '../rows/milestones.js';
 import { toSeconds } from '../rows/time.js';
 import { counted, fill, h, icon } from './dom.js';
@@ -8,7 +8,7 @@ import { GROUP_LABELS } from './filter-bar.js';
 import type { View } from './view.js';
 
 const PIXELS_TO_A_BAR = 12;
-const PIXELS_TO_A_LABEL = 150;
+const PIXELS_TO_A_LABEL = 125;
 const UNITS = { day: 86_400_000, hour: 3_600_000, minute: 60_000, second: 1000 };
 
 export interface ChartActions {
@@ -25,7 +25,8 @@ export function drawChart(figure: HTMLElement, view: View, rows: Uint32Array, ac
   const [unit, length] = Object.entries(UNITS).find(([, size]) => step % size === 0) as [string, number];
   const hint = `Each bar is ${counted(step / length, unit)}. Select one to zoom in.`;
   const readout = h('span', { class: 'muted' }, buckets.length > 0 && hint);
-  const labelEvery = Math.ceil(buckets.length / Math.max(1, Math.floor(width / PIXELS_TO_A_LABEL)));
+  const barsToALabel = (buckets.length * PIXELS_TO_A_LABEL) / width;
+  const labelStep = roundStep(barsToALabel * step, step);
 
   const slots = buckets.map((bucket, index) => {
     const range = { from: bucket.start, to: bucket.start + step };
@@ -34,7 +35,7 @@ export function drawChart(figure: HTMLElement, view: View, rows: Uint32Array, ac
       part.style.height = `${((bucket.counts[series] as number) / top) * 100}%`;
       return part;
     });
-    const isLabelled = index % labelEvery === 0 && index <= buckets.length - labelEvery * 0.6;
+    const isLabelled = bucket.start % labelStep === 0 && buckets.length - index >= barsToALabel * 0.8;
     const bar = h('div', { class: 'bar', onclick: () => actions.change(range) }, ...parts);
     bar.addEventListener('pointerenter', () => fill(readout, describe(bucket)));
     bar.addEventListener('pointerleave', () => fill(readout, hint));
@@ -64,7 +65,7 @@ function marker({ milestones }: View, rows: number[], range: Partial<Filter>, ac
   const kind = ['recovery', 'keys'].find((rare) => marked.some((one) => one.kind === rare)) ?? 'policy';
   const label = [...new Set(marked.map(({ title }) => title))].join(', ');
   const onclick = (): void =>
-    rows.length === 1 ? actions.open(rows[0] as number) : actions.change({ ...range, group: 'changes' });
+    rows.length === 1 ? actions.open(rows[0] as number) : actions.change({ ...NO_FILTER, ...range, group: 'changes' });
   return h('button', { class: `marker ${kind}`, title: label, 'aria-label': label, onclick }, icon(kind));
 }
 

@@ -77,7 +77,13 @@ export class Explorer {
   #drawChart(): void {
     if (this.#chart.clientWidth === 0) return;
     const open = (row: number): Promise<void> => this.#open(row).then(() => this.#detail.focus());
-    drawChart(this.#chart, this.view, this.#rows, { change: (part) => this.#change(part), open });
+    const { ledger, groups } = this.view;
+    // Changes are not decisions, so they are drawn over all of the decisions around them.
+    const around = this.#filter.group === 'changes' && select(ledger, groups, { ...this.#filter, group: 'main' });
+    drawChart(this.#chart, this.view, around ? around.rows : this.#rows, {
+      change: (part) => this.#change(part),
+      open,
+    });
   }
 
   async #open(row: number): Promise<void> {

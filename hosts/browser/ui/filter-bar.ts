@@ -32,10 +32,15 @@ export function filterBar(ledger: Ledger, change: (part: Partial<Filter>) => voi
     const radio = h('input', { type: 'radio', name: 'group', value: group, onchange: () => change({ group }) });
     const count = h('strong');
     const name = h('span', {}, GROUP_LABELS[group]);
-    return { group, radio, count, label: h('label', { class: `tab ${group}`, title: HINTS[group] }, radio, name, count) };
+    return {
+      group,
+      radio,
+      count,
+      label: h('label', { class: `tab ${group}`, title: HINTS[group] }, radio, name, count),
+    };
   });
   const chooser = (field: 'operation' | 'agent'): HTMLSelectElement => {
-    const select = h('select', { name: field, onchange: () => change({ [field]: select.value }) });
+    const select: HTMLSelectElement = h('select', { name: field, onchange: () => change({ [field]: select.value }) });
     select.append(new Option('Any', ''));
     for (const name of namesIn(ledger, field)) select.append(new Option(name, name));
     return select;

@@ -13,8 +13,9 @@ const HEADLINES: Record<FaultKind, string> = {
 };
 
 export interface Reach {
-  /** Where the known heads came from. */
-  against: string[];
+  /** Whether heads from protected state were given. */
+  isProtected: boolean;
+  checkpoints: number;
   /** The logs of a fleet that could not be had. */
   absent: string[];
 }
@@ -52,10 +53,21 @@ export function logFinding(checked: CheckedLog, known: Reach, footer?: Child): H
   );
 }
 
-function reach({ complete, gaps }: LogVerdict, { against, absent }: Reach): Child[] {
+function reach({ complete, gaps }: LogVerdict, { isProtected, checkpoints, absent }: Reach): Child[] {
+  const against = [
+    ...(isProtected ? ['the head in this deployment’s protected state'] : []),
+    ...(checkpoints > 0 ? [checkpoints === 1 ? 'its checkpoint' : `all ${checkpoints} checkpoints`] : []),
+  ];
   const sound = 'No receipt was changed, dropped or reordered';
   if (absent.length > 0) return [h('p', {}, `${sound} in these files, but nothing of ${absent.join(', ')} is here.`)];
-  if (complete) return [h('p', {}, `${sound}, and the log reaches ${new Intl.ListFormat('en').format(against)}.`)];
+  if (complete) {
+    const limit =
+      'A checkpoint proves the log up to where it was made. One that you kept is worth more than one that came with it.';
+    return [
+      h('p', {}, `${sound}, and the log reaches ${against.join(' and ')}.`),
+      !isProtected && h('p', { class: 'muted' }, limit),
+    ];
+  }
   if (gaps.length === 0) {
     const advice = 'Add a newer checkpoint of each stream to rule that out.';
     return [h('p', {}, `${sound} in these files, but later ones could have been cut off. ${advice}`)];

@@ -8,7 +8,10 @@ export function missingFinding(files: Given[]): HTMLElement {
   const ask = (headline: string, advice: string): HTMLElement =>
     finding({ tone: 'neutral', subject: 'No verdict yet', headline }, h('p', {}, ...sentence(advice)));
   if (has('log', 'proof')) {
-    return ask('Add trust.json', 'it lists the keys that may sign. It is in an export, and in a project’s `.forewrit` folder');
+    return ask(
+      'Add trust.json',
+      'it lists the keys that may sign. It is in an export, and in a project’s `.forewrit` folder',
+    );
   }
   if (has('trust', 'checkpoint')) {
     return ask('Add a log or a proof', 'a log is the `.jsonl` files in the folders `log` and `fallback`');

@@ -21,7 +21,9 @@ export const command = defineCommand({
     const { url, close } = await startViewServer(dir, Number(port));
     const stopped = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
     if (json) console.log(JSON.stringify({ url }));
-    say(`Open this address in a browser. Whoever has it on this machine can read the log.\n\n  ${url}\n\nCtrl-C stops it.`);
+    say(
+      `Open this address in a browser. Whoever has it on this machine can read the log.\n\n  ${url}\n\nCtrl-C stops it.`,
+    );
     await stopped;
     await close();
     return 0;
