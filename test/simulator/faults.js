@@ -4,25 +4,26 @@
 export const SECRET = 'planted-secret';
 export const DEADLINE_MS = 1000;
 
-export const FAULTS = [
-  'kill',
-  'power loss',
-  'torn write',
-  'garbled write',
-  'failed flush',
-  'eviction',
-  'failed read',
-  'full disk',
-  'slow disk',
-  'provider error',
-  'late provider',
-  'hung provider',
-  'false acknowledgment',
-  'malformed value',
-  'wrong signature',
-  'broken clock',
-  'clock step',
-];
+/** With how likely each is, relatively, at each chance that it gets. */
+export const FAULTS = {
+  kill: 0.3,
+  'power loss': 0.15,
+  'torn write': 1,
+  'garbled write': 1,
+  'failed flush': 1,
+  eviction: 1,
+  'failed read': 0.1,
+  'full disk': 1,
+  'slow disk': 1,
+  'provider error': 1,
+  'late provider': 1,
+  'hung provider': 1,
+  'false acknowledgment': 1,
+  'malformed value': 1,
+  'wrong signature': 1,
+  'broken clock': 0.2,
+  'clock step': 1,
+};
 
 export const failure = (code) => Object.assign(new Error(`${code}: ${SECRET}`), { code });
 
@@ -32,18 +33,25 @@ export class Faults {
   isCalm = false;
   #whenCalm = [];
 
-  /** Each schedule has only some kinds, so that the rare ones are not always hidden by the common ones. */
-  constructor(random, tally, { kinds, rate }) {
-    const share = random.pick([0.15, 0.3, 0.7]);
+  /**
+   * `aimed` gives, by kind, its rate and perhaps a pattern for the paths or methods that it strikes. Without it a
+   * schedule gets some kinds at random, so that the rare ones are not always hidden by the common ones.
+   */
+  constructor(random, tally, aimed) {
+    const [share, rate] = [random.pick([0.15, 0.3, 0.7]), random.pick([0.01, 0.03, 0.1])];
+    const chosen = Object.entries(FAULTS).filter(() => random.chance(share));
     this.random = random;
     this.tally = tally;
-    this.kinds = new Set(kinds ?? FAULTS.filter(() => random.chance(share)));
-    this.rate = rate ?? random.pick([0.01, 0.03, 0.1]);
+    this.kinds = new Map(aimed ? Object.entries(aimed) : chosen.map(([kind, weight]) => [kind, [rate * weight]]));
   }
 
-  strikes(kind, weight = 1) {
-    if (this.isCalm || !this.kinds.has(kind)) return false;
-    const strikes = this.outage === kind || this.random.chance(this.rate * weight);
+  strikes(kind, where = '', weight = 1) {
+    const aim = !this.isCalm && this.kinds.get(kind);
+    if (!aim) return false;
+    const [rate, pattern] = aim;
+    const strikes = pattern
+      ? pattern.test(where) && this.random.chance(rate)
+      : this.outage === kind || this.random.chance(rate * weight);
     if (strikes) this.tally(kind);
     return strikes;
   }
@@ -111,7 +119,7 @@ function faultyCall(world, owner, label, call, { claims, garbles, holdsLock }) {
       (kind) =>
         (kind !== 'false acknowledgment' || claims) &&
         (kind !== 'malformed value' || garbles) &&
-        faults.strikes(kind, weight),
+        faults.strikes(kind, label, weight),
     );
     if (!fault) return call(...args);
     world.trace?.(`${owner.name} ${label}: ${fault}`);

@@ -93,7 +93,7 @@ export class Founding {
     const { grantFor, Authority, releaseText, NO_REVOCATIONS } = production;
     const root = new Folder();
     for (const path of [LAYOUT.dir, LAYOUT.state]) root.cache.set(path.slice(1), new Folder());
-    const world = new World(production, root, seed, { kinds: [] });
+    const world = new World(production, root, seed, { aimed: {} });
     production.entropy.random = seeded(seed);
     const holders = { ...KEYS, receipt: RECEIPT_KEYS[0] };
     const grants = Object.keys(grantFor).map((name) => grantFor[name](name, holders[name].publicKey));

@@ -62,7 +62,7 @@ export class Promises {
     this.#calls.push(Object.assign(call, { at: this.world.scheduler.now }));
   }
 
-  handlerStarts(call, args, { receiptId }) {
+  handlerStarts(call, args, { receiptId, operation, session }) {
     const { root, time } = this.world;
     const state = slotValue(root, 'state', 'platter');
     this.require(!call.receiptId && !call.result, 2, 'a handler ran twice, or after its caller was answered');
@@ -83,8 +83,14 @@ export class Promises {
     this.require(allow.authority === state.authority, 3, 'a handler ran under a policy that is not the active one');
     this.require(args.amount <= capOf(this.founding.authorities.get(state.authority)), 3, 'a denied call ran');
     this.require(slotValue(root, 'latch', 'cache').cause === null, 3, 'a handler ran while the latch was set');
+    const hasRecovered = state.stream.recovery > (call.owner.latchedAbove ?? -1);
+    this.require(hasRecovered, 3, 'a process that tried to set the latch ran a handler with no recovery between');
     this.require(state.stream.mode === 'normal', 3, 'a handler ran in recovery');
     this.require(time + CLOCK_TOLERANCE_MS >= state.time.highest, 3, 'a handler ran while the clock was behind');
+    const hasTaints =
+      operation !== 'read' ||
+      root.find(`${LAYOUT.state}/sessions/${hash('sha256', session)}`, 'platter')?.platter.length;
+    this.require(hasTaints, 3, "a handler ran before its session's taints were durable");
     if (args.amount <= ASK_ABOVE) return;
     this.require(this.#approved.has(allow.request), 3, 'a call ran without its approval');
     this.require(!this.#used.has(allow.request), 2, 'an approval was used twice');
@@ -165,6 +171,9 @@ export class Promises {
     );
     for (const name of this.#cut)
       this.require(sideFiles.has(name) && text.includes(name), 7, 'a side file is gone, or no exit receipt names it');
+    const { to } = this.#calls.at(-1).args;
+    const hasCase = [...root.filesIn(LAYOUT.cases).values()].some((bytes) => textOf(bytes).includes(to));
+    this.require(hasCase, 6, 'the last case was not flushed by closing the gate');
     if (intact) this.#requireTruth(text);
     if (this.#violation) throw this.#violation;
     return hash('sha256', text);

@@ -31,7 +31,13 @@ class Schedule {
   #backup;
   #hasSetClock = false;
 
-  constructor(world, founding, { actions = ACTIONS, isAttended = world.random.chance(0.05) }) {
+  /** It takes the actions of `script` one by one, or else `actions` at random by their weights, overlapping. */
+  constructor(
+    world,
+    founding,
+    { script, actions = ACTIONS, gates = world.random.pick([1, 1, 2, 2, 3]), isAttended = world.random.chance(0.05) },
+  ) {
+    this.script = script;
     this.world = world;
     this.random = world.random;
     this.actions = actions;
@@ -39,30 +45,21 @@ class Schedule {
     this.serviceKeys = isAttended ? RECEIPT_KEYS : [...RECEIPT_KEYS, KEYS.recovery];
     this.operator = new Operator(world, founding, this.serviceKeys);
     this.promises = world.promises = new Promises(world, founding);
-    this.#places = Array.from({ length: this.random.pick([1, 1, 2, 2, 3]) }, () => ({}));
+    this.#places = Array.from({ length: gates }, () => ({}));
   }
 
   async tell() {
     const { world, random } = this;
     for (const place of this.#places) this.#start(place);
-    const total = Object.values(this.actions).reduce((sum, weight) => sum + weight);
-    for (let left = 4 + random.below(10); left > 0; left--) {
-      await this.#sleep(random.chance(0.1) ? random.below(DEADLINE_MS) : random.below(12));
-      let point = (total * random.uint32()) / 2 ** 32;
-      const [action] = Object.entries(this.actions).find(([, weight]) => {
-        point -= weight;
-        return point < 0;
-      });
-      world.trace?.(action);
-      this.#chores.push(this[action]());
-    }
+    await (this.script ? this.#follow(this.script) : this.#improvise());
     await this.#sleep(random.pick([5, 30, 30, DEADLINE_MS]));
     world.trace?.('the faults stop');
     world.faults.stop();
+    const stepsWithFaults = world.steps;
     world.skew = 0;
     await Promise.all(this.#chores);
     await this.#heal();
-    return this.promises.atEnd();
+    return { stepsWithFaults, digest: await this.promises.atEnd() };
   }
 
   call() {
@@ -82,6 +79,14 @@ class Schedule {
       await Promise.all([ask(), ask()]);
       await this.#sleep(this.random.below(20));
     }
+  }
+
+  /** A call whose process dies in the middle of its append. */
+  async tear() {
+    const { kinds } = this.world.faults;
+    kinds.set('torn write', [1, /\/log\//]);
+    await this.#call(this.#places[0], 5);
+    kinds.delete('torn write');
   }
 
   publish = () => this.operator.publish();
@@ -129,6 +134,28 @@ class Schedule {
     this.promises.restored(this.#state.stream.id);
     await this.#call(this.#places[0], 5);
     await this.recover();
+  }
+
+  async #improvise() {
+    const { random } = this;
+    const total = Object.values(this.actions).reduce((sum, weight) => sum + weight);
+    for (let left = 4 + random.below(10); left > 0; left--) {
+      await this.#sleep(random.chance(0.1) ? random.below(DEADLINE_MS) : random.below(12));
+      let point = (total * random.uint32()) / 2 ** 32;
+      const [action] = Object.entries(this.actions).find(([, weight]) => {
+        point -= weight;
+        return point < 0;
+      });
+      this.world.trace?.(action);
+      this.#chores.push(this[action]());
+    }
+  }
+
+  async #follow(script) {
+    for (const action of script) {
+      await this.#sleep(50);
+      await this[action]();
+    }
   }
 
   get #state() {
@@ -243,5 +270,5 @@ export async function runSchedule(founding, seed, options = {}) {
   process.off('unhandledRejection', note);
   if (outcome.status === 'rejected') throw outcome.reason;
   if (unhandled.length > 0) throw new Error(`a rejection would have ended the process: ${unhandled[0].stack}`);
-  return { steps: world.steps, digest: outcome.value };
+  return { steps: world.steps, ...outcome.value };
 }

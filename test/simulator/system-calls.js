@@ -16,7 +16,10 @@ export function systemCalls(world, owner) {
 
   function step(call, path) {
     world.trace?.(`${owner.name} ${call} ${path}`);
-    return scheduler.sleep(faults.strikes('slow disk') ? faults.lateness() : random.below(8) / 16, owner);
+    return scheduler.sleep(
+      faults.strikes('slow disk', `${call} ${path}`) ? faults.lateness() : random.below(8) / 16,
+      owner,
+    );
   }
 
   function find(path) {
@@ -27,26 +30,26 @@ export function systemCalls(world, owner) {
 
   function create(path, entry = new File()) {
     const folder = find(dirname(path));
-    if (faults.strikes('full disk')) throw failure('ENOSPC');
+    if (faults.strikes('full disk', path)) throw failure('ENOSPC');
     folder.cache.set(basename(path), entry);
     return entry;
   }
 
   function write(path, file, offset, bytes) {
     const grows = offset + bytes.length > file.cache.length;
-    const isFull = grows && faults.strikes('full disk');
-    if (isFull || faults.strikes('torn write')) {
+    const isFull = grows && faults.strikes('full disk', path);
+    if (isFull || faults.strikes('torn write', path)) {
       file.write(offset, bytes.subarray(0, random.below(bytes.length + 1)));
       if (isFull) throw failure('ENOSPC');
       world.kill(owner);
-    } else if (grows && READ_BACK.test(path) && faults.strikes('garbled write')) {
+    } else if (grows && READ_BACK.test(path) && faults.strikes('garbled write', path)) {
       file.write(offset, new Uint8Array(bytes).fill(0x23, 4, 8));
     } else file.write(offset, bytes);
   }
 
   async function flush(path, entry) {
     await step('flush', path);
-    if (faults.strikes('failed flush')) {
+    if (faults.strikes('failed flush', path)) {
       entry.failFlush(random);
       throw failure('EIO');
     }
@@ -63,7 +66,7 @@ export function systemCalls(world, owner) {
 
   const addon = {
     read(path, offset, length) {
-      if (faults.strikes('failed read', 0.1)) throw failure('EIO');
+      if (faults.strikes('failed read', path)) throw failure('EIO');
       return world.root.find(path)?.cache.subarray(offset, offset + length) ?? null;
     },
     async append(path, folder, offset, bytes) {

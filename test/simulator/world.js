@@ -27,10 +27,10 @@ export class World {
   #started = 0;
 
   /** `crash` is `{ step, kind }`: one more kill or power loss, before exactly that step. */
-  constructor(production, root, seed, { tally = () => {}, trace, crash, ...faults }) {
+  constructor(production, root, seed, { tally = () => {}, trace, crash, aimed }) {
     production.entropy.random = seeded(~seed);
     this.random = seeded(Math.imul(seed, 0x2c1b3c6d) ^ (seed >>> 7));
-    this.faults = new Faults(this.random, tally, faults);
+    this.faults = new Faults(this.random, tally, aimed);
     this.trace = trace && ((line) => trace(`${this.steps} at ${this.scheduler.now.toFixed(1)}: ${line}`));
     Object.assign(this, { production, root, tally, crash });
   }
@@ -43,14 +43,20 @@ export class World {
   spawn(role, signers, onDeath = () => {}) {
     const { production, faults, random } = this;
     const owner = { name: `${role}-${++this.#started}`, isDead: false, onDeath };
-    const providers = production.localProviders(production.diskOn(systemCalls(this, owner)), LAYOUT);
+    const local = production.localProviders(production.diskOn(systemCalls(this, owner)), LAYOUT);
+    const providers = faultyProviders(this, owner, local);
+    const setLatch = providers.latch.set.bind(providers.latch);
+    providers.latch.set = (cause, above) => {
+      owner.latchedAbove = above;
+      return setLatch(cause, above);
+    };
     const now = () => {
-      if (!faults.strikes('broken clock', 0.2)) return this.time;
+      if (!faults.strikes('broken clock')) return this.time;
       if (random.chance(0.5)) throw failure('ECLOCK');
       return random.pick([Number.NaN, -1, undefined, Number.POSITIVE_INFINITY]);
     };
     owner.surroundings = {
-      providers: faultyProviders(this, owner, providers),
+      providers,
       keyring: ({ key }) => {
         const signer = signers.find(({ publicKey }) => publicKey === key);
         return signer && faultySigner(this, owner, signer);
@@ -100,8 +106,8 @@ export class World {
   #maybeCrash(owner) {
     const { faults, crash } = this;
     const planned = crash?.step === this.steps && !faults.isCalm && crash.kind;
-    if (planned === 'power loss' || faults.strikes('power loss', 0.15)) this.losePower();
-    else if (planned === 'kill' || faults.strikes('kill', 0.3)) this.kill(owner);
+    if (planned === 'power loss' || faults.strikes('power loss')) this.losePower();
+    else if (planned === 'kill' || faults.strikes('kill')) this.kill(owner);
     else if (faults.strikes('eviction')) this.root.evict();
   }
 }
