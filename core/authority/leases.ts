@@ -14,8 +14,8 @@ export class Lease {
   readonly agents: Names;
   readonly expires: i64;
   readonly revoked: bool;
-  private readonly subjects: Names | null;
-  private readonly operations: OperationSet;
+  readonly subjects: Names | null;
+  readonly operations: OperationSet;
 
   constructor(lease: Json, manifest: Manifest, revoked: Names) {
     this.name = lease.key;
@@ -28,50 +28,91 @@ export class Lease {
     if (!isName(this.name)) reject('a lease has a name that is not valid');
   }
 
-  covers(operation: i32, subject: Span | null): bool {
-    if (!this.operations.has(operation)) return false;
-    const subjects = this.subjects;
-    return subjects === null || (subject !== null && subjects.has(subject));
-  }
-
   validAt(time: i64): bool {
     return !this.revoked && time < this.expires;
   }
 }
 
-/** The leases of a policy, indexed by agent. */
+/** Leases by the texts that they name, each list in the policy's order. */
+@final
+class LeaseIndex {
+  private readonly lists: Lease[][] = [];
+  private readonly none: Lease[] = [];
+
+  constructor(readonly names: Names) {
+    for (let i = 0; i < names.count; i++) this.lists.push([]);
+  }
+
+  add(lease: Lease, named: Names): void {
+    for (let i = 0; i < named.count; i++) this.lists[this.names.indexOf(named.sorted[i])].push(lease);
+  }
+
+  of(name: Span): Lease[] {
+    const index = this.names.indexOf(name);
+    return index < 0 ? this.none : this.lists[index];
+  }
+}
+
+/** The leases of a policy, indexed so that a call does not pay for those of other agents or other subjects. */
 @final
 export class Leases {
   readonly agents: Names;
-  private readonly byAgent: Lease[][] = [];
+  /** By agent, those that are for any subject. */
+  private readonly general: LeaseIndex;
+  /** Those that name subjects, both ways. */
+  private readonly byAgent: LeaseIndex;
+  private readonly bySubject: LeaseIndex;
 
   constructor(leases: Json, manifest: Manifest, revoked: Names) {
     const all: Lease[] = [];
-    const agents: Span[] = [];
+    const agentTexts: Span[] = [];
+    const subjectTexts: Span[] = [];
     if (leases.size > MAX_LEASES) reject('the policy is over the limit of 4,096 leases');
     for (let item = leases.first; item !== null && all.length < MAX_LEASES; item = item!.next) {
       const lease = new Lease(item, manifest, revoked);
       all.push(lease);
-      for (let i = 0; i < lease.agents.count; i++) agents.push(lease.agents.sorted[i]);
+      gather(agentTexts, lease.agents);
+      gather(subjectTexts, lease.subjects);
     }
-    this.agents = new Names(agents);
-    for (let i = 0; i < this.agents.count; i++) this.byAgent.push([]);
+    const agents = new Names(agentTexts);
+    this.agents = agents;
+    this.general = new LeaseIndex(agents);
+    this.byAgent = new LeaseIndex(agents);
+    this.bySubject = new LeaseIndex(new Names(subjectTexts));
     for (let i = 0; i < all.length; i++) {
-      const named = all[i].agents.sorted;
-      for (let j = 0; j < named.length; j++) this.byAgent[this.agents.indexOf(named[j])].push(all[i]);
+      const subjects = all[i].subjects;
+      (subjects === null ? this.general : this.byAgent).add(all[i], all[i].agents);
+      if (subjects !== null) this.bySubject.add(all[i], subjects);
     }
   }
 
-  /** The first valid lease that covers the call; failing that, one that would if it had not ended. */
-  find(agent: i32, operation: i32, subject: Span | null, time: i64): Lease | null {
-    const held = this.byAgent[agent];
-    let ended: Lease | null = null;
-    for (let i = 0; i < held.length; i++) {
-      const lease = unchecked(held[i]);
-      if (!lease.covers(operation, subject)) continue;
-      if (lease.validAt(time)) return lease;
-      if (ended === null || lease.revoked) ended = lease;
+  /** The first valid lease that covers the call, those that name its subject first; failing that, one that has ended. */
+  find(agent: Span, operation: i32, subject: Span | null, time: i64): Lease | null {
+    let found: Lease | null = null;
+    if (subject !== null) {
+      const ofAgent = this.byAgent.of(agent);
+      const ofSubject = this.bySubject.of(subject);
+      const candidates = ofAgent.length < ofSubject.length ? ofAgent : ofSubject;
+      for (let i = 0; i < candidates.length; i++) {
+        const lease = unchecked(candidates[i]);
+        if (lease.operations.has(operation) && lease.agents.has(agent) && lease.subjects!.has(subject))
+          found = better(found, lease, time);
+      }
     }
-    return ended;
+    const general = this.general.of(agent);
+    for (let i = 0; i < general.length; i++) {
+      if (unchecked(general[i]).operations.has(operation)) found = better(found, unchecked(general[i]), time);
+    }
+    return found;
   }
+}
+
+/** A valid lease before one that has ended, and a revoked one before one that only expired. */
+function better(found: Lease | null, next: Lease, time: i64): Lease {
+  if (found === null) return next;
+  return !found.validAt(time) && (next.revoked || next.validAt(time)) ? next : found;
+}
+
+function gather(texts: Span[], names: Names | null): void {
+  for (let i = 0; names !== null && i < names.count; i++) texts.push(names!.sorted[i]);
 }

@@ -86,12 +86,12 @@ export class Decision {
     const request = this.request;
     const moment = this.moment;
     const leases = this.authority.leases;
-    const agent = request.agent === null ? -1 : leases.agents.indexOf(request.agent!);
+    const agent = request.agent !== null && leases.agents.has(request.agent!) ? request.agent : null;
     const operation: Operation | null =
       request.operation === null ? null : this.authority.manifest.find(request.operation!);
     const inspection = new Inspection(places);
     const args = this.args;
-    this.agent = agent < 0 ? null : request.agent;
+    this.agent = agent;
     this.operation = operation;
     emptySlots();
     if (operation !== null && args !== null) inspection.visit(operation.args, args);
@@ -106,7 +106,10 @@ export class Decision {
     else if (moment.expired) this.settle(Verdict.Deny, Reason.AUTHORITY_EXPIRED);
     else if (moment.staleAuthority) this.settle(Verdict.Deny, Reason.AUTHORITY_STALE);
     else
-      this.applyLease(agent < 0 ? null : leases.find(agent, operation.index, request.subject, moment.time), inspection);
+      this.applyLease(
+        agent !== null ? leases.find(agent, operation.index, request.subject, moment.time) : null,
+        inspection,
+      );
   }
 
   /** The compiled-in floor, which no policy can lower. */

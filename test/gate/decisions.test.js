@@ -121,6 +121,48 @@ test('a lease names its agents, subjects and end', async () => {
   await gate.close();
 });
 
+test('of several leases, one that is valid covers the call, whichever way they are indexed', async () => {
+  const random = seeded(3);
+  const some = (names) => [...new Set([random.pick(names), random.pick(names)])];
+  const [agents, subjects, operations] = [
+    ['a', 'b', 'c', 'd'],
+    ['s', 't', 'u', 'v'],
+    ['x', 'y', 'z'],
+  ];
+  for (let round = 0; round < 10; round++) {
+    const draw = () => ({
+      agents: some(agents),
+      subjects: random.chance(0.8) ? some(subjects) : undefined,
+      operations: some(operations),
+      expires: random.pick(['1d', '9d']),
+    });
+    const leases = Array.from({ length: 8 }, draw);
+    const policy = {
+      operations: Object.fromEntries(operations.map((name) => [name, { capability: 'read' }])),
+      leases: { ...leases },
+    };
+    const clock = clockAt(Date.now());
+    const gate = await openTestGate({ policy: JSON.stringify(policy, null, 1), clock });
+    clock.time += 2 * DAY;
+    for (let n = 0; n < 100; n++) {
+      const [agent, subject, operation] = [agents, [...subjects, 'w', undefined], operations].map(random.pick);
+      const covering = leases.filter(
+        (lease) =>
+          lease.agents.includes(agent) &&
+          lease.operations.includes(operation) &&
+          (lease.subjects?.includes(subject) ?? true),
+      );
+      const expected = covering.some(({ expires }) => expires === '9d')
+        ? 'ALLOWED'
+        : covering.length > 0
+          ? 'LEASE-EXPIRED'
+          : 'LEASE-MISSING';
+      assert.is(reasonOf(gate, operation, {}, { agent, subject }), `PDP-${expected}`);
+    }
+    await gate.close();
+  }
+});
+
 test('the decision order holds, and nothing turns a quarantine into a deny', async () => {
   const clock = clockAt(Date.now());
   const gate = await open({ clock });
