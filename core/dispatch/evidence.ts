@@ -230,7 +230,7 @@ export class Evidence {
     report('effect_summary_sha256', summary);
   }
 
-  /** Also reports how long a decision issued now may last, and how long the last artifact does. */
+  /** Also reports how much longer the decision may last, and how long the last artifact does. */
   private checkTimes(): void {
     const bundle = this.bundle;
     const now = bundle.now;
@@ -252,7 +252,7 @@ export class Evidence {
     );
     insist(readTime(textAt(bundle.action, 'requested_at')) <= decided, 'action_requested_in_future');
     insist(timeAt(bundle.providers, 'issued_at') <= decided, 'provider_registry_newer_than_decision');
-    reportCount('lifetime', firstExpiry - now);
+    reportCount('lifetime', (this.issuing ? firstExpiry : timeAt(bundle.decision, 'expires_at')) - now);
     reportCount('evidence_lifetime', lastExpiry - now);
   }
 }

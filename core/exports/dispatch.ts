@@ -41,15 +41,16 @@ export function check_dispatch(length: i32): usize {
   const bundle = new Bundle(files, requestId, asked === ABSENT ? now : timeAt(options, 'since'), now);
   const issuing = stage.is('issue');
   const isReview = stage.is('review');
-  if (!issuing && !isReview) bundle.loadDecision(!stage.is('replay'));
-  if (stage.is('execution')) checkReceipt(bundle, providerOf(bundle), asked);
-  else if (isReview || stage.is('observation')) checkObservation(bundle, providerOf(bundle), asked, isReview);
-  else {
-    const evidence = new Evidence(bundle);
-    evidence.check();
-    checkProviderKeys(bundle, providerOf(bundle));
+  const isRoute = stage.is('route');
+  if (!issuing && !isReview && !isRoute) bundle.loadDecision(!stage.is('replay'));
+  const evidence = new Evidence(bundle);
+  if (asked === ABSENT && !isRoute) evidence.check();
+  const provider = providerOf(bundle);
+  if (asked === ABSENT) {
+    checkProviderKeys(bundle, provider);
     checkContext(bundle, evidence, at(options, 'live'), issuing);
-  }
+  } else if (stage.is('execution')) checkReceipt(bundle, provider, asked);
+  else checkObservation(bundle, provider, asked, isReview);
   return answer(end(), files.claims.end());
 }
 

@@ -14,8 +14,11 @@ export type Files = Record<string, string | Uint8Array | Unread>;
 export type GateOutcome = 'PASS' | 'FAIL' | 'INSUFFICIENT_DATA' | 'NOT_APPLICABLE' | 'ERROR';
 
 export interface Question {
-  /** `issue` reads no decision, and `replay` no replay. The last three judge the files `reply` and `reply.sig`. */
-  stage: 'issue' | 'replay' | 'dispatch' | 'observation' | 'execution' | 'review';
+  /**
+   * `issue` reads no decision, `replay` no replay, and `route` only the action plan and the control documents.
+   * The last three judge the files `reply` and `reply.sig`.
+   */
+  stage: 'issue' | 'replay' | 'dispatch' | 'route' | 'observation' | 'execution' | 'review';
   requestId: string;
   now: string;
   /** For `dispatch`: the execution context as it is now. */
@@ -43,7 +46,7 @@ export interface Judgement {
   approval_nonce_hashes?: string[];
   effect_preview_sha256?: string;
   effect_summary_sha256?: string;
-  /** In microseconds from now: how long a new decision may last, and how long the last artifact does. */
+  /** In microseconds from now: how long the decision may last, and how long the last artifact does. */
   lifetime?: number;
   evidence_lifetime?: number;
   /** A part of the execution context that is not what was signed. */

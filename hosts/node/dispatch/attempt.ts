@@ -1,0 +1,179 @@
+// One attempt to carry out an approved action (AID-H-018.006), from the first check to the readback.
+import { randomBytes } from 'node:crypto';
+import { Event } from '../../../core/codes.js';
+import { fromUtf8, toUtf8 } from '../../portable/bytes.js';
+import type { Files, Judgement } from '../../portable/dispatch/judge.js';
+import type { Outcome } from '../../portable/formats.js';
+import { sha256Hex } from '../digest.js';
+import { Deadline } from '../evidence/deadline.js';
+import type { Clock } from '../ports.js';
+import { nodeTimers } from '../timers.js';
+import { beginningName, beginningOf } from './attempt-files.js';
+import { parseDocument } from './canonical.js';
+import { newChecker } from './checker.js';
+import { CONTROL, type ExecutionDecision, REQUEST_ID, requestPaths } from './formats.js';
+import type { DispatcherOptions, DispatchRequest } from './ports.js';
+import { Conversation, type Route, refusesPrecondition } from './route.js';
+import { isKeyOf, signatureBundle } from './signing.js';
+import { controlSnapshot, requestSnapshot, sameFiles } from './snapshot.js';
+import { requirePass, Stop } from './stop.js';
+import { timeOn } from './time.js';
+
+export const DEFAULT_TIMEOUT_MS = 10_000;
+/** A spent nonce outlasts its decision by this much, so that a clock that is set back does not revive it. */
+const NONCE_MARGIN_MS = 86_400_000;
+
+export class Attempt {
+  /** It salts every digest of this attempt that the log holds, so the log has only `name`. */
+  readonly id = randomBytes(24).toString('base64url');
+  readonly name = sha256Hex(this.id);
+  readonly requestId: string | null;
+  readonly clock: Clock;
+  readonly deadline: Deadline;
+  readonly facts: Partial<Omit<ExecutionDecision, 'outcome' | 'reason_code'>> = {};
+  effect: Outcome = 'not-run';
+  value: unknown;
+  live: object | undefined;
+  conversation: Conversation | undefined;
+  /** The request's files, until they have been stored. */
+  unsaved: Files | undefined;
+  readonly #check = newChecker();
+  #control: Files = {};
+  #own: Files = {};
+  /** The last verdict that the bundle is good, and its time. */
+  #authorized!: Judgement;
+  #since = '';
+
+  constructor(
+    readonly options: DispatcherOptions,
+    readonly request: DispatchRequest,
+  ) {
+    const { requestId } = request;
+    this.requestId = typeof requestId === 'string' && REQUEST_ID.test(requestId) ? requestId : null;
+    this.clock = options.clock ?? Date;
+    this.deadline = new Deadline(nodeTimers, options.timeoutMs ?? DEFAULT_TIMEOUT_MS);
+  }
+
+  /** Returns only if the action was carried out and read back. */
+  async run(): Promise<void> {
+    const { options, request, requestId, deadline } = this;
+    if (requestId === null) throw new Stop('FAIL', 'request_id_invalid');
+    const given = typeof request.files === 'function' ? await deadline.within('inbox', request.files()) : request.files;
+    this.#own = requestSnapshot(given, requestId);
+    this.unsaved = this.#own;
+    this.#control = await this.#readControl();
+    await this.#authorize(this.#control);
+    const conversation = new Conversation(
+      this.#check,
+      { ...this.#control, ...this.#own },
+      requestId,
+      deadline.milliseconds,
+    );
+    this.conversation = conversation;
+    const route = await deadline.within('route', conversation.route(options.routes));
+    const beginning = await this.#storeBeginning();
+
+    const before = await conversation.observe(route);
+    const acceptBefore = () =>
+      conversation.accept(before.reply, { stage: 'observation', asked: before.asked, ...this.#times() });
+    this.facts.pre_observation_sha256 = (await acceptBefore()).digest;
+    await this.#authorizeAgain();
+    await this.#spendNonce();
+    await this.#recordIntent(beginning);
+    // Both of those may have waited, for a lock or a disk.
+    await acceptBefore();
+    await this.#authorizeAgain();
+    await this.#send(conversation, route);
+  }
+
+  #times(): { since: string; now: string } {
+    return { since: this.#since, now: timeOn(this.clock) };
+  }
+
+  async #readControl(): Promise<Files> {
+    return controlSnapshot(await this.deadline.within('control source', this.options.control()));
+  }
+
+  async #authorize(control: Files): Promise<void> {
+    const { context, signal } = this.request;
+    const live = { ...(await this.deadline.within('execution context', context?.())) };
+    this.live = live;
+    const now = timeOn(this.clock);
+    const question = { stage: 'dispatch', requestId: this.requestId as string, now, live } as const;
+    const judgement = await this.#check({ ...control, ...this.#own }, question);
+    Object.assign(this.facts, judgement);
+    this.#authorized = requirePass(judgement);
+    this.#since = now;
+    if (signal?.aborted) throw new Stop('FAIL', 'dispatch_aborted');
+  }
+
+  /** With the clock, the control documents and the execution context all read afresh. */
+  async #authorizeAgain(): Promise<void> {
+    const control = await this.#readControl();
+    await this.#authorize(control);
+    if (!sameFiles(control, this.#control)) throw new Stop('FAIL', 'control_documents_changed');
+  }
+
+  /** Shows that a decision can be signed and stored, and leaves what a reconciliation needs. Gives its digest. */
+  async #storeBeginning(): Promise<string> {
+    const { attempts, outbox, signer } = this.options;
+    const published = this.#control[CONTROL.executionKey];
+    if (!(published instanceof Uint8Array && isKeyOf(signer, fromUtf8(published)))) {
+      throw new Stop('ERROR', 'execution_key_mismatch', `the signing key is not the one in ${CONTROL.executionKey}`);
+    }
+    await this.deadline.within('outbox', outbox.prepare());
+    const beginning = toUtf8(`${JSON.stringify(beginningOf(this, this.#own, this.#since))}\n`);
+    const signature = await this.deadline.within('signer', signatureBundle(signer, beginning));
+    const bytes = Buffer.concat([beginning, toUtf8(`${signature}\n`)]);
+    await this.deadline.within('attempt store', attempts.put(beginningName(this.name), bytes));
+    this.unsaved = undefined;
+    return sha256Hex(bytes);
+  }
+
+  async #spendNonce(): Promise<void> {
+    const decision = this.#own[requestPaths(this.requestId as string).decision] as Uint8Array;
+    const digest = sha256Hex(parseDocument<{ gate_nonce: string }>(decision).gate_nonce);
+    const now = Math.floor(this.clock.now());
+    const until = now + Math.ceil((this.#authorized.lifetime as number) / 1000) + NONCE_MARGIN_MS;
+    const claim = this.options.nonces.claim([`h018:gate-consumed:${digest}`], until, now);
+    if ((await this.deadline.within('nonce store', claim)) !== true) throw new Stop('FAIL', 'gate_nonce_replayed');
+    this.facts.gate_nonce_sha256 = digest;
+    this.facts.gate_consumed_at = timeOn(this.clock);
+  }
+
+  async #recordIntent(beginning: string): Promise<void> {
+    // The decision's nonce salts its digest.
+    const detail = { attempt: this.name, beginning, decision: this.facts.gate_decision_sha256 };
+    try {
+      await this.deadline.within(
+        'log',
+        this.options.log.record({ ...this.request.call, event: Event.DISPATCH_INTENT, detail }),
+      );
+    } catch (error) {
+      throw new Stop('ERROR', 'intent_not_recorded', (error as Error)?.message);
+    }
+  }
+
+  async #send(conversation: Conversation, route: Route): Promise<void> {
+    const { facts } = this;
+    const sent = {
+      gate_decision_sha256: facts.gate_decision_sha256 as string,
+      pre_observation_sha256: facts.pre_observation_sha256 as string,
+    };
+    this.effect = 'indeterminate';
+    const reply = await conversation.execute(route, sent);
+    if (refusesPrecondition(reply)) this.effect = 'failed';
+    const receipt = await conversation.accept(reply, { stage: 'execution', asked: sent, ...this.#times() });
+    facts.execution_receipt_sha256 = receipt.digest;
+
+    const after = await conversation.observe(route, { id: receipt.effect_id as string, receipt: receipt.digest });
+    const readback = await conversation.accept(after.reply, {
+      stage: 'observation',
+      asked: after.asked,
+      ...this.#times(),
+    });
+    facts.post_readback_sha256 = readback.digest;
+    this.effect = 'completed';
+    this.value = reply.value;
+  }
+}

@@ -1,0 +1,49 @@
+// The ports that a deployment gives a dispatcher, and the reading back of what the dispatcher wrote to its log.
+import { join } from 'node:path';
+import { fromUtf8 } from '../../portable/bytes.js';
+import { ForewritError } from '../../portable/errors.js';
+import type { Receipt } from '../../portable/formats.js';
+import { auditStream } from '../evidence/audit.js';
+import type { Coordinator } from '../evidence/coordinator.js';
+import { record, whenHealthy } from '../evidence/record.js';
+import type { ProjectLayout } from '../layout.js';
+import { FileBlobs } from '../providers/file-blobs.js';
+import { realDisk } from '../providers/real-disk.js';
+import type { DispatcherOptions } from './ports.js';
+
+/** The receipts of dispatch events, and the time from which the log is here to be read. */
+export interface DispatchHistory {
+  receipts: Receipt[];
+  since: number;
+}
+
+export function deploymentPorts(
+  coordinator: Coordinator,
+  layout: ProjectLayout,
+): Pick<DispatcherOptions, 'log' | 'nonces' | 'attempts' | 'clock'> {
+  return {
+    log: { record: (note) => whenHealthy(coordinator, () => record(coordinator, [note])) },
+    nonces: coordinator.providers.nonces,
+    attempts: new FileBlobs(realDisk, join(layout.data, 'attempts')),
+    // A clock that is set back cannot revive what the deployment has seen expire.
+    clock: { now: () => Math.max(coordinator.now(), coordinator.snapshot.state.time.highest) },
+  };
+}
+
+/** Throws unless the log verifies. */
+export async function readHistory(coordinator: Coordinator): Promise<DispatchHistory> {
+  await whenHealthy(coordinator, async () => {});
+  const fault = await auditStream(coordinator);
+  if (fault) throw new ForewritError(fault.code, 'the log does not verify. Run `forewrit verify`');
+  const follower = coordinator.followers.primary;
+  const tail = coordinator.snapshot.state.stream.primary;
+  const history: DispatchHistory = { receipts: [], since: Number.POSITIVE_INFINITY };
+  for (const { number, size } of await follower.segments()) {
+    if (number > tail.segment) break;
+    const bytes = await follower.read(number, 0, number === tail.segment ? tail.offset : size);
+    const lines = fromUtf8(bytes ?? new Uint8Array()).split('\n');
+    if (lines[1]) history.since = Math.min(history.since, JSON.parse(lines[1]).time);
+    for (const line of lines) if (line.includes('"event":"dispatch-')) history.receipts.push(JSON.parse(line));
+  }
+  return history;
+}
