@@ -4,6 +4,7 @@ import { Authority } from '../../portable/authority.js';
 import { ForewritError } from '../../portable/errors.js';
 import { scanFile } from '../../portable/scan.js';
 import type { Deployment } from '../deployment.js';
+import { endOfCommits } from '../evidence/excess.js';
 import { storeFormerHeads } from '../evidence/former-heads.js';
 import { storeRelease } from '../evidence/releases.js';
 import { newStream, sealedHeads } from '../evidence/state.js';
@@ -37,10 +38,10 @@ export async function surveyRemains(deployment: Deployment): Promise<Remains> {
   for (const stream of streams) {
     for (const kind of LOG_KINDS) {
       const log = deployment.providers.log(stream.id, kind);
-      for (const { number: segment, size: offset } of await log.segments()) {
-        const { runs, fault } = await scanFile(authority, '', (await log.read(segment, 0, offset)) ?? [], {
-          quick: true,
-        });
+      for (const { number: segment, size } of await log.segments()) {
+        const bytes = (await log.read(segment, 0, size)) ?? new Uint8Array();
+        const offset = endOfCommits(bytes);
+        const { runs, fault } = await scanFile(authority, '', bytes.subarray(0, offset), { quick: true });
         const end = runs.at(-1)?.end;
         if (end && !fault) stream[kind] = { size: end.size, seal: end.seal, segment, offset };
       }

@@ -20,11 +20,11 @@ function inWords(found: string[], willDo: string[]): Words {
   return { json: { found, willDo }, text: ['Found:', ...list(found), 'Recovery will:', ...list(willDo)].join('\n') };
 }
 
-export function describeRecovery({ snapshot }: Coordinator, diagnosis: Diagnosis, renews: boolean): Words {
+export function describeRecovery(coordinator: Coordinator, diagnosis: Diagnosis, renews: boolean): Words {
   const { plan, fault } = diagnosis;
   if (plan.cause === undefined)
     return inWords(['an earlier recovery stopped just before its last step'], ['clear the latch']);
-  const { stream } = snapshot.state;
+  const { stream, time } = coordinator.snapshot.state;
   const found = [FINDINGS[plan.cause] ?? plan.cause];
   const willDo: string[] = [];
   if (fault && plan.cause === Cause.INTEGRITY)
@@ -44,9 +44,12 @@ export function describeRecovery({ snapshot }: Coordinator, diagnosis: Diagnosis
     if (tornBytes > 0) willDo.push(`move ${tornBytes} torn bytes from the ${kind} log to .forewrit/salvage`);
   }
   if (plan.action === 'new-stream')
-    willDo.push('move any segment that does not verify to .forewrit/salvage', NEW_STREAM);
-  if (plan.cause === Cause.CLOCK)
+    willDo.push('move torn bytes, and any segment that does not verify, to .forewrit/salvage', NEW_STREAM);
+  if (plan.cause === Cause.CLOCK) {
+    const [trusted, clock] = [time.highest, coordinator.now()].map((at) => new Date(at).toISOString());
+    found.push(`trusted time is ${trusted}, and this machine's clock says ${clock}. Check that the clock is right`);
     willDo.push('start a new epoch at the present time, which voids every unused approval');
+  }
   if (renews) willDo.push(RENEW);
   return inWords(found, [...willDo, 'write a signed recovery-exit receipt, and let calls run again']);
 }

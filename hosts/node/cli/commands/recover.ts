@@ -7,6 +7,7 @@ import type { Deployment } from '../../deployment.js';
 import { auditStream } from '../../evidence/audit.js';
 import type { Coordinator } from '../../evidence/coordinator.js';
 import { type Diagnosis, diagnose } from '../../evidence/diagnosis.js';
+import { describeHealth } from '../../evidence/health.js';
 import { type ExitOptions, enterRecovery, recover, recoversUnattended } from '../../evidence/recovery.js';
 import { defineCommand, type Invocation, type Report } from '../command.js';
 import { KEY_OPTION, People } from '../people.js';
@@ -58,11 +59,14 @@ async function recoverStream(invocation: Recovering, deployment: Deployment, peo
   if (invocation.options.clock) coordinator.unlatched = Cause.CLOCK;
   const found = await coordinator.locked(() => diagnose(coordinator, olderFault));
   const { plan } = found;
-  if (plan.action === 'none')
+  if (plan.action === 'none') {
+    // The clock or an expiry can still block calls.
+    const { advice } = describeHealth(coordinator);
     return {
-      json: { recovered: false, ...plan, cause: null },
-      text: 'Nothing to recover: the log, protected state and the latch agree.',
+      json: { recovered: false, ...plan, cause: null, advice },
+      text: `Nothing to recover: the log, protected state and the latch agree.${advice ? `\n${advice}` : ''}`,
     };
+  }
 
   const { authority } = found.fallback;
   const renews = plan.cause !== undefined && needsRenewal(coordinator, authority, plan.cause);
