@@ -6,6 +6,7 @@ import type { ReplaySource } from '../../portable/replay-log.js';
 import type { Chunks } from '../../portable/scan.js';
 import type { Trust } from '../../portable/trust.js';
 import { openTrust } from '../../portable/verify-log.js';
+import { archivedCases } from '../admin/archive.js';
 import { openDeployment } from '../deployment.js';
 import { formerHeads } from '../evidence/former-heads.js';
 import { loadRelease, releaseName } from '../evidence/releases.js';
@@ -36,9 +37,6 @@ export interface History {
   source: ReplaySource;
   state: State | null;
 }
-
-/** An archive has its segments at the top, and their cases in a folder. */
-export const archivedCases = (archive: string): string => join(archive, 'cases');
 
 export async function withHistory<Result>(
   dir: string,
@@ -124,7 +122,7 @@ export async function historyOf(providers: Providers, layout: Layout, archive?: 
 }
 
 /** Those in use, those that were given up, and any other that has cases. */
-async function streamIds(providers: Providers): Promise<string[]> {
+export async function streamIds(providers: Providers): Promise<string[]> {
   const stores = [...(await formerHeads(providers)), ...(await providers.cases.files())];
   return [...(await providers.state.streams()).map(({ id }) => id), ...stores.map(({ store }) => store.slice(0, 16))];
 }
