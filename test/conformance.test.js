@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { runConformance } from '../dist/hosts/node/conformance/index.js';
-import { freshFolder, POLICY } from './support/project.js';
+import { freshFolder, POLICY, Project } from './support/project.js';
 
 process.env.TMPDIR = freshFolder();
 
@@ -146,6 +146,14 @@ test('it fails on a handler that throws, and on a vector that the policy denies'
   const throwing = { pay: ({ note }) => Promise.reject(new Error(note)) };
   assert.is(await failure('allow', { handlers: throwing }), 'the handler threw');
   assert.match(await failure('latch-set', { vectors: [{ ...PAY, agent: 'other' }] }), /not permitted.*LEASE-MISSING/);
+});
+
+test("a policy's own handler modules run, in the child process too", async () => {
+  const project = new Project();
+  project.write('forewrit.yaml', POLICY.replace('capability: write', 'capability: execute\n    handler: pay.js'));
+  project.write('pay.js', 'export default ({ note }) => console.log(note);');
+  const detail = await failure('process-restart', { dir: project.dir, policy: undefined });
+  assert.is(detail, "markers[0] is in the child process's stdout");
 });
 
 test('its limits hold exactly', async () => {

@@ -70,6 +70,9 @@ export async function runConformance(options: ConformanceOptions): Promise<Confo
   }
   const count = (status: string): number => cases.filter((each) => each.status === status).length;
   const hasRestarted = cases.some(({ scenario, status }) => scenario === 'process-restart' && status === 'passed');
+  const operations = Object.keys(plan.draft.manifest.operations);
+  const hasHandler = (name: string): boolean =>
+    Object.hasOwn(plan.handlers, name) || 'module' in (plan.draft.manifest.operations[name]?.handler ?? {});
   return {
     '@format': 'forewrit-conformance/1',
     passed: count('passed') === cases.length,
@@ -77,8 +80,11 @@ export async function runConformance(options: ConformanceOptions): Promise<Confo
     atk_conformant: false,
     counts: { passed: count('passed'), failed: count('failed'), 'not-run': count('not-run') },
     cases,
-    stand_ins: Object.keys(plan.draft.manifest.operations).filter((name) => !Object.hasOwn(plan.handlers, name)),
-    handler_output_searched: hasRestarted && plan.exported.handlers === plan.handlers,
+    stand_ins: operations.filter((name) => !hasHandler(name)),
+    handler_output_searched:
+      hasRestarted &&
+      operations.some(hasHandler) &&
+      Object.entries(plan.handlers).every(([name, handler]) => plan.exported.handlers?.[name] === handler),
   };
 }
 
@@ -121,8 +127,7 @@ async function runIsolated(
   const { authority, signers } = await throwawayAuthority(draft, Date.now());
   const dir = realpathSync(mkdtempSync(join(tmpdir(), 'forewrit-conformance-')));
   const isolated = { id: authority.summary.deployment, dir };
-  const operations = [...authority.operations.keys()];
-  const rig = new Rig({ isolated, site: projectSite(plan.dir), operations, planted, signers, handlers, providers });
+  const rig = new Rig({ isolated, site: projectSite(plan.dir), planted, signers, handlers, providers });
   const whole = async (): Promise<void> => {
     mkdirSync(layoutIn(isolated).state);
     await rig.connect();

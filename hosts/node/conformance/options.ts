@@ -6,6 +6,7 @@ import type { CallOptions } from '../gate/call.js';
 import type { Handlers } from '../gate/gate.js';
 import { plainCopy } from '../gate/plain-copy.js';
 import { projectLayout } from '../layout.js';
+import { measure } from '../measured/measure.js';
 import { compilePolicy, readPolicy } from '../policy/compile.js';
 import type { Providers } from '../ports.js';
 
@@ -39,7 +40,7 @@ export interface ConformanceOptions {
   policy?: string;
   /** At least one for each operation. */
   vectors: Vector[];
-  /** They really run, many times. An operation without one gets a stand-in. */
+  /** They really run, many times. An operation with neither one of these nor a handler module gets a stand-in. */
   handlers?: Handlers;
   providers?: ProvidersFactory;
   /** A module that exports `providers`, `handlers` or both, so that a child process can have them too. */
@@ -87,9 +88,10 @@ export async function planOf(options: ConformanceOptions): Promise<Plan> {
   for (const name of named)
     if (!Object.hasOwn(draft.manifest.operations, name))
       throw invalid(`the policy has no operation ${JSON.stringify(name)}, yet a vector or a handler names it`);
+  const dir = resolve(options.dir ?? (isText ? '.' : dirname(policy)));
   return {
-    draft,
-    dir: resolve(options.dir ?? (isText ? '.' : dirname(policy))),
+    draft: await measure(draft, dir, Object.keys(handlers)),
+    dir,
     vectors: plainCopy(vectors).value as Vector[],
     handlers,
     providers: options.providers ?? exported.providers,

@@ -35,7 +35,7 @@ export async function processRestart(rig: Rig, { module, vectors }: Plan): Promi
 }
 
 async function runChild(rig: Rig, task: Pick<Assignment, 'module' | 'vectors' | 'dies'>): Promise<void> {
-  const { isolated, site, operations, planted, signers } = rig.setting;
+  const { isolated, site, planted, signers } = rig.setting;
   const child = fork(new URL('./child.js', import.meta.url), {
     execArgv: [],
     serialization: 'advanced',
@@ -57,7 +57,7 @@ async function runChild(rig: Rig, task: Pick<Assignment, 'module' | 'vectors' | 
     else send({ id: message.id, signature: await signers[message.signer].sign(message.message) });
   });
   const publicKeys = Object.fromEntries(Object.entries(signers).map(([name, { publicKey }]) => [name, publicKey]));
-  send({ ...task, isolated, site, operations, planted, publicKeys: publicKeys as Assignment['publicKeys'] });
+  send({ ...task, isolated, site, planted, publicKeys: publicKeys as Assignment['publicKeys'] });
   const [code, signal] = await once(child, 'close');
 
   expect(

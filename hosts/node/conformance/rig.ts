@@ -8,12 +8,13 @@ import { requireState } from '../evidence/state.js';
 import type { CallOptions } from '../gate/call.js';
 import { commitChannel, decisionChannel, modeChannel } from '../gate/channels.js';
 import { wrap } from '../gate/envelopes.js';
-import type { HandlerContext } from '../gate/flight.js';
-import { Gate } from '../gate/gate.js';
+import type { Handler, HandlerContext } from '../gate/flight.js';
+import { Gate, type Handlers } from '../gate/gate.js';
 import type { Site } from '../gate/normal-forms.js';
 import { forHuman } from '../gate/projections.js';
 import type { CallResult, ReceiptRef } from '../gate/results.js';
 import { type Layout, projectLayout } from '../layout.js';
+import { bundleLoader } from '../measured/load.js';
 import { nodePlatform } from '../platform.js';
 import type { Providers, StreamState } from '../ports.js';
 import { localProviders } from '../providers/local.js';
@@ -31,7 +32,6 @@ export type RigSigners = Record<'receipt' | 'recovery' | 'approver', Signer>;
 export interface Setting extends Pick<Plan, 'handlers' | 'providers'> {
   isolated: Isolated;
   site: Site;
-  operations: string[];
   planted: Planted;
   signers: RigSigners;
 }
@@ -70,6 +70,7 @@ export class Rig {
   readonly #gates: Gate[] = [];
   #isConnected = false;
   #calls = 0;
+  readonly #loadBundle = bundleLoader();
   readonly #listen = (message: unknown, name: string | symbol): void => {
     this.observed.outputs.push([
       `the channel ${String(name)}`,
@@ -113,9 +114,11 @@ export class Rig {
   }
 
   async open(heals = false): Promise<Gate> {
-    const { operations, site } = this.setting;
-    const handlers = Object.fromEntries(operations.map((name) => [name, this.#handle.bind(this)]));
-    this.gate = await Gate.open(this.surroundings(heals), site, handlers);
+    const { handlers, site } = this.setting;
+    this.gate = await Gate.open(this.surroundings(heals), site, {} as Handlers, async (authority) => {
+      const real = new Map([...(await this.#loadBundle(authority)), ...Object.entries(handlers)]);
+      return new Map([...authority.operations.keys()].map((name) => [name, this.#handle.bind(this, real.get(name))]));
+    });
     this.#gates.push(this.gate);
     return this.gate;
   }
@@ -167,8 +170,8 @@ export class Rig {
     return { agent, subject, tenant, purpose, session, inputs: [wrap(content)] };
   }
 
-  async #handle(args: unknown, context: HandlerContext): Promise<unknown> {
-    const { handlers, planted } = this.setting;
+  async #handle(handler: Handler | undefined, args: unknown, context: HandlerContext): Promise<unknown> {
+    const { planted } = this.setting;
     const { advancedTo } = this.trace;
     this.observed.runs.push({ receiptId: context.receiptId, args: JSON.stringify(args) });
     const stream = await this.stream();
@@ -178,7 +181,6 @@ export class Rig {
     if (!(event === 'allow' && seq < Math.min(advancedTo, stream.primary.size)))
       this.observed.problems.push('a handler ran before its receipt was in the log with protected state past it');
     if (this.faults.handler) throw new Error(planted.content);
-    const handler = Object.hasOwn(handlers, context.operation) ? handlers[context.operation] : undefined;
     return handler ? handler(args as never, context) : planted.content;
   }
 }
