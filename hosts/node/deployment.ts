@@ -4,13 +4,15 @@ import { fromUtf8, toUtf8 } from '../portable/bytes.js';
 import { ForewritError } from '../portable/errors.js';
 import type { Signer } from '../portable/signer.js';
 import { DEFAULT_DEADLINE_MS, type Surroundings } from './evidence/coordinator.js';
+import { postgresUrl, type Replica } from './fleet.js';
 import type { Site } from './gate/normal-forms.js';
 import { serviceKeyring } from './keys/keyring.js';
-import { findLayout, type Layout, ownPaths } from './layout.js';
+import { configured, findLayout, type Layout, ownPaths } from './layout.js';
 import { nodePlatform } from './platform.js';
 import type { Clock, Providers } from './ports.js';
 import { localProviders } from './providers/local.js';
 import { realDisk } from './providers/real-disk.js';
+import { AgentKeys } from './signers/agent-keys.js';
 import { nodeTimers } from './timers.js';
 
 const HOME_FORMAT = 'forewrit-home/1\n';
@@ -22,6 +24,10 @@ export interface DeploymentOptions {
   signer?: Signer | undefined;
   /** Likewise for unattended recovery. */
   recoverySigner?: Signer | undefined;
+  /** The socket of an SSH agent that holds service keys. By default, FOREWRIT_SSH_AGENT or the file `ssh-agent`. */
+  sshAgent?: string | undefined;
+  /** The URL of the database that holds the state. By default, FOREWRIT_POSTGRES_URL or the file `postgres-url`. */
+  postgres?: string | undefined;
   clock?: Clock | undefined;
   /** How long any provider may take. A call is denied within twice this. By default 5,000. */
   deadlineMs?: number | undefined;
@@ -32,6 +38,9 @@ export interface DeploymentOptions {
 export interface Deployment extends Surroundings {
   layout: Layout;
   site: Site;
+  /** Only where the state is in PostgreSQL. */
+  replica?: Replica | undefined;
+  agent?: AgentKeys | undefined;
 }
 
 export const siteOf = (layout: Layout): Site => ({ dir: layout.dir, own: ownPaths(layout) });
@@ -40,16 +49,43 @@ export async function openDeployment(
   options: DeploymentOptions = {},
   layout: Layout = findLayout(options.dir ?? '.'),
 ): Promise<Deployment> {
+  return openOn(postgresUrl(layout, options.postgres), options, layout);
+}
+
+/** Whatever URL is configured. Only a move to PostgreSQL may use it. */
+export const openLocalDeployment = (options: DeploymentOptions, layout: Layout): Promise<Deployment> =>
+  openOn(undefined, options, layout);
+
+export async function withOpenDeployment<Result>(
+  layout: Layout,
+  work: (deployment: Deployment) => Promise<Result>,
+): Promise<Result> {
+  const deployment = await openDeployment({}, layout);
+  try {
+    return await work(deployment);
+  } finally {
+    await deployment.providers.close();
+  }
+}
+
+async function openOn(url: string | undefined, options: DeploymentOptions, layout: Layout): Promise<Deployment> {
   const { deadlineMs = DEFAULT_DEADLINE_MS, clock = Date } = options;
   if (!(deadlineMs >= 1 && deadlineMs <= 600_000))
     throw new ForewritError('OPTION-INVALID', 'deadlineMs must be from 1 to 600,000');
   await claimHome(layout);
-  const usual = localProviders(realDisk, layout);
+  const socket = options.sshAgent ?? configured(layout, 'FOREWRIT_SSH_AGENT', 'ssh-agent');
+  const agent = socket === undefined ? undefined : await AgentKeys.open(socket, deadlineMs);
+  const { providers: usual, replica } =
+    url === undefined
+      ? { providers: localProviders(realDisk, layout), replica: undefined }
+      : await (await import('./postgres/providers.js')).openReplica(url, layout, deadlineMs);
   const providers = options.providers?.(usual) ?? usual;
-  const keyring = serviceKeyring(layout.keys, [options.signer, options.recoverySigner]);
+  const keyring = serviceKeyring(layout.keys, [options.signer, options.recoverySigner], agent);
   return {
     layout,
     site: siteOf(layout),
+    replica,
+    agent,
     providers,
     keyring,
     platform: nodePlatform(),

@@ -17,6 +17,16 @@ export interface FleetView {
   close(): Promise<void>;
 }
 
+/** This machine's place in a fleet. */
+export interface Replica {
+  name: string;
+  /** Host, port and name. */
+  database: string;
+  keepsLogs: boolean;
+  /** Whether its role could move state back. */
+  ownsSchema(): Promise<boolean>;
+}
+
 /** Says which replica this machine is. */
 export const seatPath = (layout: Layout): string => `${layout.state}/replica.json`;
 

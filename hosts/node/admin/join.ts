@@ -2,6 +2,7 @@
 import type { Authority } from '../../portable/authority.js';
 import { toUtf8 } from '../../portable/bytes.js';
 import { ForewritError } from '../../portable/errors.js';
+import type { TrustFile } from '../../portable/formats.js';
 import { Trust } from '../../portable/trust.js';
 import type { Deployment } from '../deployment.js';
 import { signsReceipts } from '../evidence/commit.js';
@@ -26,21 +27,22 @@ export async function startJoining({ layout, providers }: Deployment, trust: Tru
   await providers.publishTrust(trust.trustFile);
 }
 
+export function requireExtends({ trustFile }: Authority, joinedWith: TrustFile, what: string): void {
+  const newest = joinedWith.authorizations.at(-1)?.signature;
+  if (trustFile.root === joinedWith.root && trustFile.authorizations.some(({ signature }) => signature === newest))
+    return;
+  throw new ForewritError(
+    'RELEASE-OUT-OF-ORDER',
+    `${what} is older than the trust file that this server joined with, or is for another deployment`,
+  );
+}
+
 export async function finishJoining(deployment: Deployment, first: Authority): Promise<void> {
   const { layout, platform, keyring, clock } = deployment;
   // Without the pin, missing state was lost, and starting afresh would hide that.
   const pinned = realDisk.read(pinPath(layout)) ?? (requireState(null) as never);
   const { trustFile } = await Trust.load(platform, pinned);
-  const newest = trustFile.authorizations.at(-1)?.signature;
-  if (
-    !first.trustFile.authorizations.some(({ signature }) => signature === newest) ||
-    first.trustFile.root !== trustFile.root
-  ) {
-    throw new ForewritError(
-      'RELEASE-OUT-OF-ORDER',
-      'that release is older than the trust file that this server joined with, or is for another deployment',
-    );
-  }
+  requireExtends(first, trustFile, 'that release');
   if (first.expires <= clock.now())
     throw new ForewritError('AUTHORITY-EXPIRED', 'that release has expired. Publish a new one');
   if (!first.liveGrants.some((grant) => signsReceipts(grant) && keyring(grant))) {

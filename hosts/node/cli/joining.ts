@@ -7,9 +7,10 @@ import type { Trust } from '../../portable/trust.js';
 import { openTrust } from '../../portable/verify-log.js';
 import { finishJoining, startJoining } from '../admin/join.js';
 import { streamsInFiles } from '../admin/rebuild-state.js';
-import { type Deployment, openDeployment } from '../deployment.js';
+import { type Deployment, withOpenDeployment } from '../deployment.js';
 import { signsReceipts } from '../evidence/commit.js';
-import { findLayout, layoutOf } from '../layout.js';
+import { postgresUrl } from '../fleet.js';
+import { findLayout, type Layout, layoutOf } from '../layout.js';
 import { nodePlatform } from '../platform.js';
 import type { Report } from './command.js';
 import { People } from './people.js';
@@ -34,12 +35,37 @@ export async function join(dir: string, file: string, options: JoinOptions): Pro
     );
   }
   mkdirSync(layout.dir, { recursive: true });
-  const deployment = await openDeployment({}, layout);
-  try {
-    return await joinDeployment(deployment, trust, options);
-  } finally {
-    await deployment.providers.close();
-  }
+  if (options.name !== undefined && !/^[A-Za-z0-9_.-]{1,64}$/.test(options.name))
+    throw new ForewritError('USAGE', '--name may hold only letters, digits, ".", "_" and "-"');
+  const url = postgresUrl(layout);
+  if (url !== undefined) return joinReplicas(url, layout, trust, options);
+  return withOpenDeployment(layout, (deployment) => joinDeployment(deployment, trust, options));
+}
+
+function describeJoined({ summary }: Trust) {
+  const json = { deployment: summary.deployment, fingerprint: summary.fingerprints.at(-1) };
+  return { json, joined: `Joined the deployment whose root fingerprint is ${json.fingerprint}.` };
+}
+
+/** The database has the active release. The trust file says which root that release must have. */
+async function joinReplicas(url: string, layout: Layout, trust: Trust, options: JoinOptions): Promise<Report> {
+  const [{ withDatabase }, { joinFleet }] = await Promise.all([
+    import('../postgres/schema.js'),
+    import('../postgres/replicas.js'),
+  ]);
+  const { replica, authority } = await withDatabase(url, (database) =>
+    joinFleet(database, layout, options.name, trust),
+  );
+  const { json, joined } = describeJoined(authority);
+  if (replica !== undefined)
+    return { json: { ...json, ready: true, replica }, text: `${joined}\nThis machine is replica ${replica}.` };
+  const text = [
+    'Not joined: this machine has no receipt key that the deployment authorizes. Do one of these, and run this again:',
+    `  put the receipt and recovery keys of another replica in ${layout.keys}`,
+    '  name an SSH agent that holds them in FOREWRIT_SSH_AGENT',
+    '  make a key with `forewrit keygen --service NAME`, and authorize it with `forewrit rotate --add NAME --as receipt --public-key KEY`',
+  ];
+  return { json: { ...json, ready: false }, text: text.join('\n'), exitCode: 1 };
 }
 
 async function joinDeployment(
@@ -55,11 +81,8 @@ async function joinDeployment(
       'this folder has a log but the machine has no protected state, so the state was lost. Run `forewrit recover`',
     );
   }
-  if (!/^[A-Za-z0-9_.-]{1,64}$/.test(name))
-    throw new ForewritError('USAGE', '--name may hold only letters, digits, ".", "_" and "-"');
   await startJoining(deployment, trust);
-  const json = { deployment: trust.summary.deployment, fingerprint: trust.summary.fingerprints.at(-1) };
-  const joined = `Joined the deployment whose root fingerprint is ${json.fingerprint}.`;
+  const { json, joined } = describeJoined(trust);
   if (trust.grants.some((grant) => signsReceipts(grant) && deployment.keyring(grant))) {
     if (!(trust instanceof Authority))
       return { json: { ...json, ready: false }, text: `${joined}\nNow run \`forewrit activate\` with a release.` };

@@ -1,15 +1,18 @@
-import { type Deployment, openDeployment } from '../deployment.js';
+import { ForewritError } from '../../portable/errors.js';
+import { type Deployment, withOpenDeployment } from '../deployment.js';
 import { Coordinator } from '../evidence/coordinator.js';
+import { findLayout } from '../layout.js';
 
 export async function withDeployment<Result>(
   dir: string,
   work: (deployment: Deployment) => Promise<Result>,
 ): Promise<Result> {
-  const deployment = await openDeployment({ dir });
   try {
-    return await work(deployment);
-  } finally {
-    await deployment.providers.close();
+    return await withOpenDeployment(findLayout(dir), work);
+  } catch (error) {
+    // Where the database refused an advance, its reason says what to do next.
+    const { code, cause } = error as ForewritError;
+    throw code === 'STATE-NOT-ADVANCED' && cause instanceof ForewritError ? cause : error;
   }
 }
 

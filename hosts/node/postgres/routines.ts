@@ -51,18 +51,18 @@ const GUARDS = [
   ),
 
   routine(
-    'tail_follows(was jsonb, next jsonb) returns boolean',
+    'tail_follows(was jsonb, wanted jsonb) returns boolean',
     `begin
-      return next = was or ((next->'size')::bigint > (was->'size')::bigint and
-        ((next->'segment')::bigint, (next->'offset')::bigint) > ((was->'segment')::bigint, (was->'offset')::bigint));
+      return wanted = was or ((wanted->'size')::bigint > (was->'size')::bigint and
+        ((wanted->'segment')::bigint, (wanted->'offset')::bigint) > ((was->'segment')::bigint, (was->'offset')::bigint));
     end`,
   ),
 
   routine(
-    'floors_follow(was jsonb, next jsonb) returns boolean',
+    'floors_follow(was jsonb, wanted jsonb) returns boolean',
     `begin
       return not exists (select from jsonb_each(was) f where
-        (next->f.key = f.value or (next->f.key->'generation')::bigint > (f.value->'generation')::bigint) is not true);
+        (wanted->f.key = f.value or (wanted->f.key->'generation')::bigint > (f.value->'generation')::bigint) is not true);
     end`,
   ),
 ];
@@ -78,10 +78,10 @@ const STREAMS = [
 
   // The first stream founds the deployment. A later one joins it under the floors that it has by then.
   routine(
-    'add_stream(deployment text, seat text, replica text, first jsonb) returns void',
+    'add_stream(deployment text, seat text, replica text, initial jsonb) returns void',
     `declare
       mine forewrit.seats := forewrit.seated(deployment, seat, true);
-      stream text := first->'stream'->>'id';
+      stream text := initial->'stream'->>'id';
     begin
       if mine.stream is not null then perform forewrit.refuse('STATE-EXISTS', 'protected state exists already'); end if;
       if exists (select from forewrit.streams s where s.deployment = deployment and s.id = stream) then
@@ -91,9 +91,9 @@ const STREAMS = [
         perform forewrit.refuse('REPLICA-EXISTS', format('there is a replica %s already. Choose another name, or run "forewrit postgres takeover %1$s"', replica));
       end if;
       insert into forewrit.deployments (id, keeps_logs, authority, floors)
-        select deployment, s.keeps_logs, first->>'authority', first->'floors' from forewrit.setup s on conflict do nothing;
+        select deployment, s.keeps_logs, initial->>'authority', initial->'floors' from forewrit.setup s on conflict do nothing;
       insert into forewrit.streams (deployment, id, state, epoch, highest)
-        values (deployment, stream, first->'stream', (first->'time'->'epoch')::bigint, (first->'time'->'highest')::bigint);
+        values (deployment, stream, initial->'stream', (initial->'time'->'epoch')::bigint, (initial->'time'->'highest')::bigint);
       perform forewrit.add_seat(deployment, seat, replica);
       update forewrit.seats s set stream = stream, replica = replica where s.id = seat;
     end`,
@@ -112,15 +112,15 @@ const STREAMS = [
   // start retiring only while the heads that it read still stand, no other stream grows until it has finished, and
   // a commit that was made under an authorization from before the retirement is refused.
   routine(
-    'advance(deployment text, seat text, was jsonb, next jsonb, heads jsonb) returns boolean',
+    'advance(deployment text, seat text, was jsonb, wanted jsonb, heads jsonb) returns boolean',
     `declare
-      stream jsonb := next->'stream';
-      moves_floors boolean := (next->'authority', next->'floors') is distinct from (was->'authority', was->'floors');
+      stream jsonb := wanted->'stream';
+      moves_floors boolean := (wanted->'authority', wanted->'floors') is distinct from (was->'authority', was->'floors');
       is_new boolean := stream->'id' is distinct from was->'stream'->'id';
       retires boolean := stream->'retiring' = 'true' and was->'stream'->'retiring' <> 'true';
       grows boolean := (stream->'primary', stream->'fallback') is distinct from (was->'stream'->'primary', was->'stream'->'fallback');
-      epoch bigint := (next->'time'->'epoch')::bigint;
-      highest bigint := (next->'time'->'highest')::bigint;
+      epoch bigint := (wanted->'time'->'epoch')::bigint;
+      highest bigint := (wanted->'time'->'highest')::bigint;
       mine forewrit.seats := forewrit.seated(deployment, seat, moves_floors or is_new or retires);
       stored forewrit.streams;
       shared forewrit.deployments;
@@ -147,7 +147,7 @@ const STREAMS = [
         and (stream->'recovery')::bigint >= (stored.state->'recovery')::bigint
         and (is_new or (forewrit.tail_follows(stored.state->'primary', stream->'primary')
           and forewrit.tail_follows(stored.state->'fallback', stream->'fallback')))
-        and (not moves_floors or forewrit.floors_follow(shared.floors, next->'floors'))) is not true then
+        and (not moves_floors or (wanted->'floors' <> shared.floors and forewrit.floors_follow(shared.floors, wanted->'floors')))) is not true then
         perform forewrit.refuse('STATE-BACKWARD', 'protected state moves only forward');
       end if;
 
@@ -160,8 +160,8 @@ const STREAMS = [
         update forewrit.streams s set state = stream, epoch = epoch, highest = highest where s.deployment = deployment and s.id = stored.id;
       end if;
       if moves_floors then
-        update forewrit.deployments d set authority = next->>'authority', floors = next->'floors', retired_at = case
-          when stored.state->'retiring' = 'true' then (next->'floors'->'signer-authorization'->'generation')::bigint else d.retired_at end
+        update forewrit.deployments d set authority = wanted->>'authority', floors = wanted->'floors', retired_at = case
+          when stored.state->'retiring' = 'true' then (wanted->'floors'->'signer-authorization'->'generation')::bigint else d.retired_at end
           where d.id = deployment;
       end if;
       return true;

@@ -49,6 +49,14 @@ export async function setUpPostgres(url: string, { gateRole, logs }: SetupOption
 export const openDatabase = (url: string, timeoutMs = COMMAND_TIMEOUT_MS): Promise<Database> =>
   Database.open(url, { timeoutMs, admit });
 
+export async function withDatabase<Result>(
+  url: string,
+  work: (database: Database) => Promise<Result>,
+): Promise<Result> {
+  const database = await openDatabase(url);
+  return work(database).finally(() => database.close());
+}
+
 async function grant(sql: Sql, role: string): Promise<void> {
   const [found] = await sql.rows<{ quoted: string; mighty: boolean }>(
     `select quote_ident(r.rolname) as quoted, pg_has_role(r.oid, n.nspowner, 'member') as mighty

@@ -2,6 +2,7 @@ import type { Authority } from '../../../portable/authority.js';
 import { ForewritError } from '../../../portable/errors.js';
 import { RELEASED_KINDS } from '../../../portable/formats.js';
 import { currentAuthorization } from '../../admin/issue.js';
+import type { Deployment } from '../../deployment.js';
 import { parseDuration } from '../../duration.js';
 import { describeHealth } from '../../evidence/health.js';
 import { Waiting } from '../../gate/waiting.js';
@@ -10,11 +11,6 @@ import { defineCommand } from '../command.js';
 import { People, rootOf } from '../people.js';
 import { columns } from '../visible.js';
 import { withCoordinator } from '../with-deployment.js';
-
-const ROLLBACK = {
-  project: 'a restore of the project folder is detected; a restore of this whole machine is not',
-  machine: 'a restore of this whole machine is detected',
-};
 
 const MAX_LISTED = 12;
 
@@ -27,7 +23,8 @@ export const command = defineCommand({
   maxPositionals: 0,
   examples: ['forewrit status', 'forewrit status --expires-within 14d'],
   run: ({ dir, options }) =>
-    withCoordinator(dir, async (coordinator, { layout, providers }) => {
+    withCoordinator(dir, async (coordinator, deployment) => {
+      const { layout, providers, replica, agent } = deployment;
       const window = options['expires-within'] === undefined ? undefined : parseDuration(options['expires-within']);
       if (options['expires-within'] !== undefined && window === undefined)
         throw new ForewritError('USAGE', '--expires-within takes a duration such as 14d');
@@ -42,7 +39,13 @@ export const command = defineCommand({
       );
       const keys = listKeys(authority, new People(layout.keys));
       const bare = keys.filter((key) => key.bare).map(({ name }) => name);
-      const resists = providers.state.independent ? 'machine' : 'project';
+      const rollback = describeRollback(deployment);
+      const ownsSchema = await replica?.ownsSchema();
+      const agentKeys = (agent?.signers ?? []).map(({ publicKey, comment }) => ({
+        publicKey,
+        comment,
+        grant: authority.grants.find(({ key }) => key === publicKey)?.name ?? null,
+      }));
       const dated = ({ what, at }: Expiry): { what: string; expires: string } => ({
         what,
         expires: new Date(at).toISOString(),
@@ -57,7 +60,12 @@ export const command = defineCommand({
         recoveries: stream.recovery,
         generation: authority.floors.policy.generation,
         pending: waiting.length,
-        rollbackResistance: resists,
+        rollbackResistance: rollback.resists,
+        sharedRollbackDomain: rollback.isShared,
+        postgres: replica
+          ? { database: replica.database, replica: replica.name, logs: replica.keepsLogs, ownsSchema }
+          : null,
+        agentKeys,
         devKeys: bare.length > 0,
         keys,
         expiries: expiries.map(dated),
@@ -75,11 +83,21 @@ export const command = defineCommand({
           .map(({ what, expires }, index) => [index === 0 ? 'expires' : '', `${expires.slice(0, 10)}  ${what}`]),
         ['keys', keys.map(({ name, revoked }) => (revoked ? `${name} (revoked)` : name)).join(', ')],
         ['root', json.fingerprint as string],
-        ['rollback', ROLLBACK[resists]],
+        ...(replica ? [['state', `PostgreSQL at ${replica.database}, as replica ${replica.name}`]] : []),
+        ...agentKeys.map(({ publicKey, comment, grant }, index) => [
+          index === 0 ? 'ssh agent' : '',
+          `${publicKey}  ${grant ?? 'not authorized'}  ${comment}`,
+        ]),
+        ['rollback', rollback.text],
       ];
       const warnings = [
         ...(bare.length > 0
           ? [`Development keys: ${bare.join(', ')} have no passphrase, so an agent with a shell could sign with them.`]
+          : []),
+        ...(ownsSchema
+          ? [
+              "This URL's role owns the schema, so it could move state back. Give gates the role of `forewrit postgres setup --gate-role`.",
+            ]
           : []),
         ...json.expiring.map(
           ({ what, expires }) =>
@@ -90,6 +108,20 @@ export const command = defineCommand({
       return { json, text, exitCode: health.ready && expiring.length === 0 ? 0 : 1 };
     }),
 });
+
+/** What one restore can take back together cannot show that it was taken back. */
+function describeRollback({ providers, replica }: Deployment) {
+  const resists = providers.state.independent ? 'machine' : 'project';
+  if (replica?.keepsLogs) {
+    const text =
+      'log and protected state share one rollback domain, the database: a restore of it is detected only with a checkpoint';
+    return { resists, isShared: true, text };
+  }
+  if (resists === 'machine') return { resists, isShared: false, text: 'a restore of this whole machine is detected' };
+  const text =
+    'log and protected state share one rollback domain, this machine: a restore of the project folder is detected; a restore of this whole machine is not';
+  return { resists, isShared: true, text };
+}
 
 interface Expiry {
   what: string;
