@@ -1,6 +1,7 @@
 // The schema, what the gate's role can and cannot do in it, and which connections are refused.
 import { randomBytes } from 'node:crypto';
 import { inspect } from 'node:util';
+import pg from 'pg';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { sha256Hex } from '../dist/hosts/node/digest.js';
@@ -10,7 +11,7 @@ import { bytesOf, digest, textOf } from './contracts/harness.js';
 import { FIRST_STATE } from './contracts/state.js';
 import { Machine } from './support/fleet.js';
 import { PASSWORD, query, withPostgres } from './support/postgres.js';
-import { eventually, freshFolder } from './support/project.js';
+import { BOT, eventually, freshFolder } from './support/project.js';
 import { seeded } from './support/random.js';
 import { rejection } from './support/rejection.js';
 
@@ -22,7 +23,14 @@ const opened = [];
 test.after.each(() => Promise.all(opened.splice(0).map((providers) => providers.close())));
 
 async function open(url = shared.withLogs.gate, deployment = randomBytes(16).toString('hex'), replica = 'first') {
-  const providers = await postgresProviders({ url, deployment, replica, dir: freshFolder(), stateDir: freshFolder(), deadlineMs: 30_000 });
+  const providers = await postgresProviders({
+    url,
+    deployment,
+    replica,
+    dir: freshFolder(),
+    stateDir: freshFolder(),
+    deadlineMs: 30_000,
+  });
   opened.push(providers);
   return { ...providers, deployment };
 }
@@ -119,32 +127,35 @@ postgresTest("a nonce lapses only when the server's clock has passed it too", as
   assert.ok(await nonces.claim(['lapsed'], now + HOUR_MS, now));
 });
 
-postgresTest("the gate's role cannot change or remove a committed entry or a release; the owner can prune", async () => {
-  const [one, other] = await pair();
-  const log = one.log(STREAM, 'primary');
-  await log.append(1, 0, bytesOf('one\ntwo\n'));
-  await advance(one, (state) => changed(state, { primary: tailOf(1) }));
-  for (const size of [0, 3]) assert.is(await codeOf(log.cut(1, size)), 'OWNER-NEEDED');
-  assert.is(await codeOf(log.rewrite(1, 0, bytesOf('ONE\n'))), 'LOG-NOT-WRITTEN');
-  assert.is(await codeOf(log.append(1, 0, bytesOf('ONE\n'))), 'LOG-NOT-WRITTEN');
-  assert.is(await codeOf(other.log(STREAM, 'primary').append(1, 8, bytesOf('x'))), 'STREAM-NOT-OURS');
-  assert.is(await codeOf(other.log(STREAM, 'primary').cut(1, 4)), 'STREAM-NOT-OURS');
-  await one.cases.remove('');
-  await log.cut(1, 4);
-  assert.is(textOf(await log.read(1, 0, 100)), 'one\n');
+postgresTest(
+  "the gate's role cannot change or remove a committed entry or a release; the owner can prune",
+  async () => {
+    const [one, other] = await pair();
+    const log = one.log(STREAM, 'primary');
+    await log.append(1, 0, bytesOf('one\ntwo\n'));
+    await advance(one, (state) => changed(state, { primary: tailOf(1) }));
+    for (const size of [0, 3]) assert.is(await codeOf(log.cut(1, size)), 'OWNER-NEEDED');
+    assert.is(await codeOf(log.rewrite(1, 0, bytesOf('ONE\n'))), 'LOG-NOT-WRITTEN');
+    assert.is(await codeOf(log.append(1, 0, bytesOf('ONE\n'))), 'LOG-NOT-WRITTEN');
+    assert.is(await codeOf(other.log(STREAM, 'primary').append(1, 8, bytesOf('x'))), 'STREAM-NOT-OURS');
+    assert.is(await codeOf(other.log(STREAM, 'primary').cut(1, 4)), 'STREAM-NOT-OURS');
+    await one.cases.remove('');
+    await log.cut(1, 4);
+    assert.is(textOf(await log.read(1, 0, 100)), 'one\n');
 
-  const name = `${STREAM}-1-${digest('a')}.torn`;
-  await one.salvage.put(name, bytesOf('kept'));
-  await one.salvage.put(name, bytesOf('changed'));
-  assert.is(await codeOf(one.salvage.remove(name)), 'OWNER-NEEDED');
-  assert.is(textOf(await one.salvage.get(name)), 'kept');
-  await one.artifacts.put(`${digest('a')}.json`, bytesOf('{"trust":{}}'));
-  await one.artifacts.put(`${digest('a')}.json`, bytesOf('{}'));
-  assert.is(textOf(await one.artifacts.get(`${digest('a')}.json`)), '{"trust":{}}');
+    const name = `${STREAM}-1-${digest('a')}.torn`;
+    await one.salvage.put(name, bytesOf('kept'));
+    await one.salvage.put(name, bytesOf('changed'));
+    assert.is(await codeOf(one.salvage.remove(name)), 'OWNER-NEEDED');
+    assert.is(textOf(await one.salvage.get(name)), 'kept');
+    await one.artifacts.put(`${digest('a')}.json`, bytesOf('{"trust":{}}'));
+    await one.artifacts.put(`${digest('a')}.json`, bytesOf('{}'));
+    assert.is(textOf(await one.artifacts.get(`${digest('a')}.json`)), '{"trust":{}}');
 
-  await (await open(shared.withLogs.owner, one.deployment)).log(STREAM, 'primary').cut(1, 0);
-  assert.equal(await log.segments(), []);
-});
+    await (await open(shared.withLogs.owner, one.deployment)).log(STREAM, 'primary').cut(1, 0);
+    assert.equal(await log.segments(), []);
+  },
+);
 
 postgresTest('replicas share floors and the latest time, and nothing of their streams', async () => {
   const [one, other] = await pair();
@@ -253,6 +264,36 @@ postgresTest('no error shows the password, however the URL is wrong', async () =
   const { status, stdout, stderr } = new Machine().cli('postgres', 'setup', gate, '--json');
   assert.is(status, 2);
   assert.not.match(stdout + stderr, 'swordfish');
+});
+
+postgresTest('a commit takes as many statements as docs/fleet.md says, however many calls it has', async () => {
+  const { query: send } = pg.Client.prototype;
+  let sent = [];
+  pg.Client.prototype.query = function (config, ...rest) {
+    sent.push(config.text);
+    return send.call(this, config, ...rest);
+  };
+  const statementsOf = async (gate, options) => {
+    const counts = [];
+    // The gate's own polling can fall into a round, so the least counts. A denial owes no later outcome.
+    for (let round = 0; round < 6; round++) {
+      sent = [];
+      const deny = (_, index) => gate.call('pay', { amount: 9999, to: 'shop' }, options(index));
+      await Promise.all(Array.from({ length: 20 }, deny));
+      const writes = sent.filter((text) => text.startsWith('select forewrit.')).length;
+      counts.push([sent.length - writes, writes]);
+    }
+    return counts.sort((left, right) => left[0] - right[0])[0];
+  };
+  try {
+    await Machine.found(shared.withFiles.gate).using(async (gate) => {
+      assert.equal(await statementsOf(gate, () => BOT), [2, 1]);
+      assert.equal(await statementsOf(gate, (index) => ({ ...BOT, session: `chat ${index}` })), [3, 1]);
+    });
+    assert.equal(await Machine.found(shared.withLogs.gate).using((gate) => statementsOf(gate, () => BOT)), [8, 3]);
+  } finally {
+    pg.Client.prototype.query = send;
+  }
 });
 
 test.run();

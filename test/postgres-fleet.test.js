@@ -120,8 +120,8 @@ postgresTest('every effect has its receipt, and verify covers the fleet and noti
   const [first, second, third] = machines;
   first.gather(second);
   const partial = first.cli('verify', '--json');
-  assert.is(partial.status, 1);
-  assert.match(partial.json.fault.message, third.receipts()[0].store);
+  assert.equal([partial.status, partial.json.complete], [3, false]);
+  assert.ok(partial.json.absent.includes(third.receipts()[0].store));
   first.gather(third);
   assert.is(first.must('verify', '--json').json.complete, true);
 });

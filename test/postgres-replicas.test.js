@@ -28,7 +28,10 @@ postgresTest('a restore of all of a machine is detected and runs nothing; its st
     assert.equal([gate.ran, gate.health().cause], [[], 'log-behind']);
   });
   const { json, status } = machine.cli('status', '--json');
-  assert.equal([status, json.cause, json.postgres.replica, json.postgres.ownsSchema], [1, 'log-behind', 'first', false]);
+  assert.equal(
+    [status, json.cause, json.postgres.replica, json.postgres.ownsSchema],
+    [1, 'log-behind', 'first', false],
+  );
   // On loopback the database is on this machine too.
   assert.is(json.sharedRollbackDomain, true);
 
@@ -52,7 +55,7 @@ postgresTest('without its files, a takeover closes the stream at its protected h
   const [open, closed] = heir.must('postgres', 'replicas', '--json').json;
   assert.equal([open.replica, open.status, closed.status], ['first', 'open', 'closed']);
   assert.is(closed.receipts, first.receipts().length);
-  assert.is(heir.cli('verify').status, 1);
+  assert.equal(heir.cli('verify', '--json').json.absent, [`${closed.stream}/primary`]);
 
   // A person can put the loss on the record, from a machine that has no stream.
   rmSync(first.path('.forewrit/log'), { recursive: true });
@@ -64,7 +67,10 @@ postgresTest('without its files, a takeover closes the stream at its protected h
 });
 
 postgresTest('a move takes everything along, and the local state is never used again', async () => {
-  const machine = Machine.found(undefined, `${POLICY}  leak:\n    effect: deny\n    all: [{ field: taints, has: sensitive }]\n`);
+  const machine = Machine.found(
+    undefined,
+    `${POLICY}  leak:\n    effect: deny\n    all: [{ field: taints, has: sensitive }]\n`,
+  );
   const inSession = { ...BOT, session: 'chat' };
   const stale = await machine.open();
   await stale.call('read', {}, inSession);
@@ -123,7 +129,10 @@ postgresTest('a move that is killed at any step leaves at most one live state, a
     ['replica.json:2', false],
   ]) {
     const env = { ...process.env, ...useUrl(machine, shared.withLogs.gate), DIE_AT_RENAME: step };
-    const killed = spawnSync(process.execPath, ['--import', killer, CLI, 'postgres', 'move'], { cwd: machine.dir, env });
+    const killed = spawnSync(process.execPath, ['--import', killer, CLI, 'postgres', 'move'], {
+      cwd: machine.dir,
+      env,
+    });
     assert.is(killed.signal, 'SIGKILL', step);
     assert.is((await rejection(machine.open())).code, isLocal ? 'NOT-MOVED' : 'MOVE-UNFINISHED', step);
     useUrl(machine, '');

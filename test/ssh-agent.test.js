@@ -68,7 +68,7 @@ agentTest("an agent's key is enrolled and seals; without it nothing runs, and wi
   assert.not(readdirSync(machine.keysFolder).some((name) => name.startsWith('receipt')));
 
   machine.env.FOREWRIT_SSH_AGENT = '';
-  assert.is(await machine.using(pay), 'denied');
+  assert.is((await rejection(machine.open())).code, 'KEY-MISSING');
   assert.is(await machine.using(pay, { sshAgent: agent.socket }), 'completed');
   writeFileSync(join(machine.keysFolder, 'ssh-agent'), `${agent.socket}\n`);
   await machine.using(async (gate) => {

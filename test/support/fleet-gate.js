@@ -47,6 +47,8 @@ const actions = {
   async rest() {
     isLoaded = false;
     await Promise.all(lanes);
+    // The outcomes that are still owed ride with this denial, which has none.
+    await pay(9999);
   },
   /** The process stops itself between steps 4 and 5 of its next commit, after making the file. */
   pauseBeforeAdvance(file) {

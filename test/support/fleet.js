@@ -6,6 +6,8 @@ import { cpSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { freshFolder, POLICY, Project } from './project.js';
 
+const PATIENCE_MS = 40_000;
+
 export class Machine extends Project {
   /** With `dir`, it shares that project folder, as with a volume that two machines mount. */
   constructor(url, dir) {
@@ -62,7 +64,11 @@ export class Machine extends Project {
 
   async using(work, options) {
     const gate = await this.open(options);
-    return work(gate).finally(() => gate.close());
+    try {
+      return await work(gate);
+    } finally {
+      await gate.close();
+    }
   }
 
   /** A gate in a process of its own. `ask` runs one of the actions of fleet-gate.js there. */
@@ -70,6 +76,7 @@ export class Machine extends Project {
     const options = { cwd: this.dir, env: { ...process.env, ...this.env } };
     const child = fork(new URL('fleet-gate.js', import.meta.url), options);
     const exited = once(child, 'exit');
+    process.on('exit', () => child.kill('SIGKILL'));
     const answers = new Map();
     child.on('message', ([id, answer]) => answers.get(id)(answer));
     const ask = (action, ...args) =>
@@ -77,6 +84,7 @@ export class Machine extends Project {
         const id = answers.size;
         answers.set(id, resolve);
         child.send([id, action, args]);
+        setTimeout(reject, PATIENCE_MS, new Error(`the gate's process did not answer ${action}`)).unref();
         exited.then(() => reject(new Error(`the gate's process ended during ${action}`)));
       });
     const end = () => child.kill('SIGKILL') && exited;

@@ -51,6 +51,7 @@ export class Postgres {
     const server = new Postgres();
     const folder = server.#folder;
     process.on('exit', () => server.#process?.kill('SIGQUIT'));
+    process.once('SIGTERM', () => process.exit(1));
     writeFileSync(join(folder, 'password'), PASSWORD);
     if (server.#options.uid) chownSync(folder, server.#options.uid, server.#options.gid);
     const flags = '-D data -U super --pwfile password -A scram-sha-256 -E UTF8 --no-locale --no-sync';

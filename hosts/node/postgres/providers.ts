@@ -52,7 +52,7 @@ export async function openReplica(
       keepsLogs: logs,
       ownsSchema: () => call<boolean>(database, 'is_owner'),
     };
-    return { providers: withReleaseCopies(providers, seat, layout), replica };
+    return { providers: withReleaseCopies(providers, layout), replica };
   } catch (error) {
     await database.close();
     throw error;

@@ -141,7 +141,7 @@ const takeOver: Action = async ({ dir, positionals, options, say }, database, la
     const joined = servesAnother ? undefined : await joinFleet(database, layout, target.replica ?? undefined);
     const text = [
       'Closed. Its old owner is fenced.',
-      ...(hasFiles ? [] : ['`forewrit verify` reports it as missing until it is given its files.']),
+      ...(hasFiles ? [] : ['`forewrit verify` cannot show the fleet complete until it is given its files.']),
       ...(joined?.replica
         ? [`This machine is now replica ${joined.replica}, with a new stream. The gate is ready.`]
         : []),
