@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { closeSync, fstatSync, openSync, readdirSync, readSync, realpathSync, statSync, writeFileSync } from 'node:fs';
 import { type FileHandle, mkdir, open, rename, rm } from 'node:fs/promises';
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { native } from '../native.js';
 import type { Disk } from './disk.js';
 
@@ -23,12 +23,13 @@ export const realDisk: Disk = {
 
   identify: (folder) => unlessMissing(() => realpathSync(folder)) ?? folder,
 
-  async makeFolder(folder, shared = false) {
+  async makeFolder(path, shared = false) {
+    const folder = resolve(path);
     const first = await mkdir(folder, { recursive: true, mode: shared ? 0o755 : 0o700 });
     if (first) durableFolders.delete(folder);
     // A folder that is there already may have been made by a process that died before it could flush the name.
     if (durableFolders.has(folder)) return;
-    for (let made = folder; made.length >= (first ?? folder).length; made = dirname(made))
+    for (let made = folder; made.length >= (first ?? folder).length && made !== dirname(made); made = dirname(made))
       await flushPath(dirname(made));
     durableFolders.add(folder);
   },
