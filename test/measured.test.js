@@ -7,6 +7,7 @@ import { compilePolicy } from '../dist/hosts/node/policy/compile.js';
 import { describeChanges } from '../dist/hosts/node/policy/describe-changes.js';
 import { openTestGate } from '../dist/hosts/node/testing.js';
 import { BOT, Project } from './support/project.js';
+import { rejection } from './support/rejection.js';
 
 const POLICY = `
 operations:
@@ -19,7 +20,6 @@ leases:
 `;
 
 const compile = (text) => compilePolicy(text, { file: 'forewrit.yaml', now: Date.now() });
-const failure = (promise) => promise.then(assert.unreachable, (error) => error);
 const greeting = (word) => `module.exports = (name) => require('node:path').join('${word}', name);`;
 
 function withHandlers() {
@@ -97,7 +97,7 @@ test('code that cannot be measured is refused with its place', async () => {
     [`export default () => "${'x'.repeat(4 << 20)}";`, /the limit is 4 MiB/],
   ]) {
     project.write('run.js', source);
-    const error = await failure(measure(draft, project.dir));
+    const error = await rejection(measure(draft, project.dir));
     assert.is(error.code, 'HANDLER-UNMEASURABLE', source.slice(0, 60));
     assert.match(error.message, expected);
   }
@@ -120,7 +120,7 @@ test('an execute operation needs measured code, in the policy file and in the co
   const draft = compile(POLICY);
   await throwawayAuthority(draft, Date.now());
   delete draft.manifest.operations.run.handler;
-  assert.match((await failure(throwawayAuthority(draft, Date.now()))).message, 'needs a handler');
+  assert.match((await rejection(throwawayAuthority(draft, Date.now()))).message, 'needs a handler');
 });
 
 test('a test gate runs the modules, or the handlers that stand in for them', async () => {

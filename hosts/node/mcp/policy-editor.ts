@@ -36,10 +36,19 @@ export function addServer(saved: string | undefined, server: Survey, wishes: Wis
       : parseDocument(saved.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n'), { merge: true });
   const editor = new Editor(document, server, wishes);
   editor.edit();
-  const text = document
-    .toString({ lineWidth: 0, doubleQuotedAsJSON: true })
-    .replace(/\n/g, saved?.includes('\r\n') ? '\r\n' : '\n');
+  const text = print(document).replace(/\n/g, saved?.includes('\r\n') ? '\r\n' : '\n');
   return { text: (saved?.startsWith('\ufeff') ? '\ufeff' : '') + text, prefix: editor.prefix, agent: editor.agent };
+}
+
+/** The library prints invisible characters as they are, and in a file they could hide text from its reviewer. */
+function print(document: Document): string {
+  const servers = Object.values<Fields>(document.toJS({ maxAliasCount: -1 }).mcp);
+  return servers
+    .map(({ instructions = '' }) => JSON.stringify(instructions))
+    .reduce(
+      (text, quoted) => text.replaceAll(`instructions: ${quoted}`, visible),
+      document.toString({ lineWidth: 0, doubleQuotedAsJSON: true }),
+    );
 }
 
 const listOf = (value: unknown): string[] => [value ?? []].flat() as string[];
