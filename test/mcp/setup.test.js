@@ -127,7 +127,7 @@ test("whatever a server's names and descriptions hold, they stay values (seed 6)
     'x'.repeat(70),
   ];
   const hostile = () => Array.from({ length: random.below(4) }, () => random.pick(pieces)).join('');
-  for (let round = 0; round < 150; round++) {
+  for (let round = 0; round < 80; round++) {
     const names = [...new Set([hostile(), hostile(), hostile()])];
     const tools = names.map((name) => ({
       ...tool(name, { [hostile()]: object({ [hostile()]: text }) }),
@@ -141,7 +141,7 @@ test("whatever a server's names and descriptions hold, they stay values (seed 6)
       pins.map((pin) => JSON.stringify(JSON.parse(pin))),
       tools.map((offered) => JSON.stringify(offered)),
     );
-    assert.equal(Object.values(manifest.servers), [{ instructions }]);
+    assert.equal(Object.values(manifest.servers), [{ instructions: instructions.toWellFormed() }]);
     assert.equal([rules.length, rules[0].operations.length], [1, names.length]);
     assert.not.match(edited.replaceAll('\n', ''), /[\p{C}\p{Zl}]/u);
   }

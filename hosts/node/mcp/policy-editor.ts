@@ -154,7 +154,7 @@ class Editor {
     const { instructions } = this.server;
     const quoted = (text: string, type: Scalar.Type): Scalar => Object.assign(new Scalar(text), { type });
     if (instructions === undefined) entry.delete('instructions');
-    else entry.set('instructions', quoted(instructions, Scalar.QUOTE_DOUBLE));
+    else entry.set('instructions', quoted(instructions.toWellFormed(), Scalar.QUOTE_DOUBLE));
     for (const [operation, pin] of pins)
       this.#map('mcp', this.prefix, 'tools').set(operation, quoted(pin, Scalar.QUOTE_SINGLE));
   }
