@@ -14,3 +14,4 @@ export { type CallResult, NoEffect, type ReceiptRef } from './gate/results.js';
 export { keyFileSigner } from './keys/key-signer.js';
 export { type GateOptions, openGate } from './open-gate.js';
 export type * from './ports.js';
+export { type AgentSigner, sshAgentSigners } from './signers/ssh-agent.js';

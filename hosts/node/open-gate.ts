@@ -1,6 +1,9 @@
-import { type DeploymentOptions, openDeployment } from './deployment.js';
+import type { TrustFile } from '../portable/formats.js';
+import { type Deployment, type DeploymentOptions, openDeployment } from './deployment.js';
 import { Gate, type Handlers } from './gate/gate.js';
+import type { CodeLoader } from './gate/toolbox.js';
 import { bundleLoader } from './measured/load.js';
+import { requireOwnTrust } from './published-trust.js';
 
 export interface GateOptions<Tools extends Handlers> extends DeploymentOptions {
   /**
@@ -15,9 +18,22 @@ export async function openGate<Tools extends Handlers = Handlers>(
 ): Promise<Gate<Tools>> {
   const deployment = await openDeployment(options);
   try {
-    return await Gate.open(deployment, deployment.site, options.handlers ?? ({} as Tools), bundleLoader());
+    return await openGateOn(deployment, options.handlers ?? ({} as Tools), bundleLoader());
   } catch (error) {
     await deployment.providers.close();
     throw error;
   }
+}
+
+export function openGateOn<Tools extends Handlers>(
+  deployment: Deployment,
+  handlers: Tools,
+  code: CodeLoader,
+): Promise<Gate<Tools>> {
+  const admit = async (trust: TrustFile): Promise<void> => {
+    requireOwnTrust(deployment.layout.trust, trust);
+    // An older copy, such as a checkout or an image has, is brought up to date where it can be written.
+    await deployment.providers.publishTrust(trust).catch(() => {});
+  };
+  return Gate.open(deployment, { ...deployment.site, admit }, handlers, code);
 }

@@ -246,6 +246,18 @@ test('a copy of the project cannot block the original, and a moved project goes 
   await gate.close();
 });
 
+test('a gate does not open under a trust file that was changed, and brings an older one up to date', async () => {
+  const project = Project.create();
+  const older = project.trust;
+  project.must('rotate', 'approver');
+  const current = project.trust;
+  project.write('.forewrit/trust.json', JSON.stringify({ ...current, root: project.signer('admin').publicKey }));
+  assert.is((await rejection(project.open())).code, 'TRUST-MISMATCH');
+  project.write('.forewrit/trust.json', `\ufeff${JSON.stringify(older, null, 4).replaceAll('\n', '\r\n')}`);
+  await (await project.open()).close();
+  assert.equal(project.trust, current);
+});
+
 test('opening a folder with no deployment says what to run', async () => {
   assert.match((await rejection(openGate({ dir: freshFolder() }))).message, 'forewrit init');
 });

@@ -1,7 +1,7 @@
 import { Reason } from '../../../core/codes.js';
 import type { Explanation } from '../../portable/authority.js';
 import { ForewritError } from '../../portable/errors.js';
-import type { Verdict } from '../../portable/formats.js';
+import type { TrustFile, Verdict } from '../../portable/formats.js';
 import type { Operation } from '../../portable/payloads.js';
 import type { Signer } from '../../portable/signer.js';
 import { signsReceipts } from '../evidence/commit.js';
@@ -65,11 +65,12 @@ export class Gate<Tools extends Handlers = Handlers> {
   /** Verifies the newest log in full, and heals what needs no person. A stream that stays blocked still opens, and denies. */
   static async open<Tools extends Handlers>(
     surroundings: Surroundings,
-    site: Site,
+    site: Site & { admit?(trust: TrustFile): Promise<void> },
     handlers: Tools,
     code?: CodeLoader,
   ): Promise<Gate<Tools>> {
     const coordinator = await Coordinator.open(surroundings, true);
+    await site.admit?.(coordinator.authority.trustFile);
     const gate = new Gate(coordinator, site, handlers, code);
     await gate.#toolbox.load(coordinator.authority);
     if (gate.#toolbox.error !== undefined) throw gate.#toolbox.error;

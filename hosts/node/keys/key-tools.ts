@@ -11,6 +11,7 @@ import { dirname } from 'node:path';
 import { toUtf8 } from '../../portable/bytes.js';
 import { ForewritError } from '../../portable/errors.js';
 import { realDisk } from '../providers/real-disk.js';
+import { parseSshPublicKey } from '../signers/ssh-agent.js';
 import { publicKeyOf, readKeyFile } from './key-signer.js';
 
 /** Node's own export stretches a passphrase 2,048 times, which an agent that can read the file would soon guess through. */
@@ -56,7 +57,8 @@ function lockedPem(key: KeyObject, passphrase: string): string {
 export function readPublicKey(keyOrPath: string): string {
   const isHex = (text: string): boolean => /^[0-9a-f]{64}$/i.test(text);
   const text = isHex(keyOrPath) ? keyOrPath : readKeyFile(keyOrPath).trim();
-  if (isHex(text)) return text.toLowerCase();
+  const known = isHex(text) ? text.toLowerCase() : parseSshPublicKey(text);
+  if (known) return known;
   try {
     const key = createPublicKey(text);
     if (key.asymmetricKeyType === 'ed25519') return publicKeyOf(key);
