@@ -65,6 +65,7 @@ test('the gate runs the signed bytes, whatever the files or its embedder say, an
   assert.is(broken.reason, 'PEP-HANDLER-MISSING');
   assert.match(broken.cause.message, 'no database');
   await gate.close();
+  project.must('replay');
 });
 
 test('the code travels with a release, and survives a change of keys', async () => {

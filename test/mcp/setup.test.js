@@ -119,6 +119,7 @@ test("whatever a server's names and descriptions hold, they stay values (seed 6)
     '\ufeff',
     '\0',
     '\ud800',
+    '\ufffd',
     '😀',
     'null',
     '1',
@@ -141,7 +142,7 @@ test("whatever a server's names and descriptions hold, they stay values (seed 6)
       pins.map((pin) => JSON.stringify(JSON.parse(pin))),
       tools.map((offered) => JSON.stringify(offered)),
     );
-    assert.equal(Object.values(manifest.servers), [{ instructions: instructions.toWellFormed() }]);
+    assert.equal(Object.values(manifest.servers), [{ instructions: instructions.replace(/[\p{Cs}\ufffd]/gu, '?') }]);
     assert.equal([rules.length, rules[0].operations.length], [1, names.length]);
     assert.not.match(edited.replaceAll('\n', ''), /[\p{C}\p{Zl}]/u);
   }

@@ -16,8 +16,11 @@ export const isTool = (value: unknown): value is Tool => isObject(value) && type
 export const sameTool = (a: unknown, b: unknown): boolean =>
   isDeepStrictEqual(JSON.parse(JSON.stringify(a)), JSON.parse(JSON.stringify(b)));
 
+/** A policy file takes broken characters for a sign of the wrong encoding, so they are pinned as question marks. */
+export const pinnable = (instructions: string): string => instructions.toWellFormed().replaceAll('\ufffd', '?');
+
 export class Catalog {
-  instructions: string | undefined;
+  #instructions: string | undefined;
   #pins = new Map<string, Pin>();
   #offered = new Map<string, Tool>();
   /** By operation: the pins that the server's definitions match. */
@@ -40,7 +43,7 @@ export class Catalog {
   /** True if the pins are not what they were. */
   pin({ operations, release }: Authority): boolean {
     const before = this.#pins;
-    this.instructions = release.adapter.body.payload.servers?.[this.prefix]?.instructions;
+    this.#instructions = release.adapter.body.payload.servers?.[this.prefix]?.instructions;
     this.#pins = new Map();
     for (const [operation, { handler }] of operations) {
       if (!handler || !('server' in handler) || handler.server !== this.prefix) continue;
@@ -69,7 +72,8 @@ export class Catalog {
 
   /** Instructions reach the model as a tool's description does, so they are pinned too. */
   admits(instructions: unknown): boolean {
-    if (instructions === undefined || instructions === this.instructions) return true;
+    if (instructions === undefined) return true;
+    if (typeof instructions === 'string' && pinnable(instructions) === this.#instructions) return true;
     this.#report("the server's instructions have changed, so they are left out");
     return false;
   }

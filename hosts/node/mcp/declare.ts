@@ -7,7 +7,7 @@ import { type Fields, fieldsOf } from './jsonrpc.js';
 export type Declarations = Map<string, string>;
 
 const MAX_DEPTH = 6;
-const DECLARABLE = /^(?!__proto__$|<<$)[^.[\]\p{C}\p{Zl}\p{Zp}]{1,64}$/u;
+const DECLARABLE = /^(?!__proto__$|<<$)[^.[\]\p{C}\p{Zl}\p{Zp}\ufffd]{1,64}$/u;
 const PATH = /(^|_)(path|filepath|pathname|filename|file|dir|directory|directories|folder|cwd)s?$/;
 const PATH_IN_FILE_TOOL = /^(source|src|destination|dest|dst|target|from|to)s?$/;
 const FILE_TOOL = /(^|_)(file|dir|directory|folder|path)s?(_|$)/;

@@ -4,7 +4,7 @@ import { Document, isMap, isNode, isSeq, type Node, parseDocument, Scalar, type 
 import { ForewritError } from '../../portable/errors.js';
 import { visible } from '../cli/visible.js';
 import { sha256Hex } from '../digest.js';
-import { sameTool, type Tool } from './catalog.js';
+import { pinnable, sameTool, type Tool } from './catalog.js';
 import { capabilityOf, type Declarations, declareArguments, isReadOnly } from './declare.js';
 import { type Fields, fieldsOf } from './jsonrpc.js';
 import { promptOperation, readOperation, resumeTool } from './names.js';
@@ -85,7 +85,7 @@ class Editor {
       if (pin) this.#follow(operation, pin.tool, tool);
       else this.#declare(operation, capabilityOf(tool), declareArguments(tool, this.wishes.isLocal));
       if (!pin && !isReadOnly(tool)) this.#asked.push(operation);
-      pins.set(operation, visible(JSON.stringify(tool)));
+      pins.set(operation, visible(JSON.stringify(tool)).replaceAll('\ufffd', '\\ufffd'));
     }
     // Where the server is known and these are missing, the person has taken them out.
     if (!isKnown && server.hasResources) this.#declare(readOperation(prefix), 'read', new Map([['uri', 'string']]));
@@ -154,7 +154,7 @@ class Editor {
     const { instructions } = this.server;
     const quoted = (text: string, type: Scalar.Type): Scalar => Object.assign(new Scalar(text), { type });
     if (instructions === undefined) entry.delete('instructions');
-    else entry.set('instructions', quoted(instructions.toWellFormed(), Scalar.QUOTE_DOUBLE));
+    else entry.set('instructions', quoted(pinnable(instructions), Scalar.QUOTE_DOUBLE));
     for (const [operation, pin] of pins)
       this.#map('mcp', this.prefix, 'tools').set(operation, quoted(pin, Scalar.QUOTE_SINGLE));
   }

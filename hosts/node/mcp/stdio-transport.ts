@@ -19,7 +19,9 @@ export const overStdio =
     // A process that the server started may hold the pipe open after it.
     child.on('exit', () => setTimeout(() => child.stdout.destroy(), STOP_STEP_MS).unref());
     child.on('error', ({ code }: NodeJS.ErrnoException) =>
-      link.ended(`${JSON.stringify(command)} could not be started (${code}). Check the command after --`),
+      link.ended(
+        `${JSON.stringify(command)} could not be started (${code}). Check the command${cwd ? ' and --cwd' : ''}`,
+      ),
     );
     const closed = new Promise<void>((resolve) => {
       child.on('close', (code, signal) => {
