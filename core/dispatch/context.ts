@@ -7,12 +7,12 @@ import { readTime } from './time';
 import { ABSENT, at, textAt } from './values';
 import { insist, report } from './verdict';
 
-/** `live` is absent for an auditor and for the issuer, who have no run to compare with. */
-export function checkContext(bundle: Bundle, evidence: Evidence, live: Json, issuing: bool): void {
+/** `live` is absent for an auditor and for the issuer, who have no run to compare with. A decision may be issued before it is due. */
+export function checkContext(bundle: Bundle, evidence: Evidence, live: Json, isDue: bool): void {
   const signed = evidence.context;
   if (signed === ABSENT) return;
   insist(hasShape(signed, Shape.CONTEXT), 'execution_context_invalid');
-  insist(issuing || readTime(textAt(signed, 'not_before')) <= bundle.now, 'execution_context_not_yet_valid');
+  insist(!isDue || readTime(textAt(signed, 'not_before')) <= bundle.now, 'execution_context_not_yet_valid');
   if (live === ABSENT) return;
   const action = bundle.action;
   for (let value = signed.first; value !== null; value = value!.next) {

@@ -2,7 +2,6 @@
 import { Span, toHex, Writer } from '../bytes';
 import { isSoundKey, isSoundSignature } from '../ed25519';
 import { parse } from '../json/parse';
-import { Kind } from '../json/value';
 import { ABSENT, at, says, textAt } from './values';
 
 const PEM_START = '-----BEGIN PUBLIC KEY-----';
@@ -27,17 +26,15 @@ export function holderOf(key: Span): Span {
   return key.slice(0, min(key.length, 31));
 }
 
-/** The 64 bytes of the signature in a bundle, if it is well formed for this key and this digest. */
-export function readSignature(file: Span, key: Span, digest: Span): Span | null {
+/** The 64 bytes of the signature in a bundle, if it is well formed for this key. */
+export function readSignature(file: Span, key: Span): Span | null {
   const parsed = parse(file);
   const bundle = parsed === null ? ABSENT : parsed;
   let signature = fromBase64(textAt(bundle, 'base64Signature'));
-  if (textAt(bundle, 'mediaType').startsWith('application/vnd.dev.sigstore.bundle')) {
+  if (says(bundle, 'mediaType', 'application/vnd.dev.sigstore.bundle.v0.3+json')) {
+    // Like cosign, this needs both to be there, and relies on neither.
     const signed = at(bundle, 'messageSignature');
-    const stated = at(signed, 'messageDigest');
-    if (!says(stated, 'algorithm', 'SHA2_256') || !toHex(fromBase64(textAt(stated, 'digest'))).equals(digest))
-      return null;
-    if (at(bundle, 'verificationMaterial').kind !== Kind.Object) return null;
+    if (at(signed, 'messageDigest').size === 0 || at(bundle, 'verificationMaterial').size === 0) return null;
     signature = fromBase64(textAt(signed, 'signature'));
   }
   if (key.length === 2 * SCALAR_BYTES) return fromDer(signature);

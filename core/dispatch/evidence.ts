@@ -23,6 +23,7 @@ import {
   lists,
   same,
   says,
+  spells,
   textAt,
   wholeAt,
 } from './values';
@@ -116,15 +117,15 @@ export class Evidence {
       const artifact = unchecked(this.artifacts[i]);
       const claims = claimsOf(artifact);
       let type = textAt(artifact.json, 'artifact_type');
-      if (type.is('approval')) continue;
-      if (type.is('identity_context')) this.identity = claims;
-      if (type.is('validator_decision')) this.validator = artifact.json;
-      if (type.is('control_evidence')) {
+      if (spells(type, 'approval')) continue;
+      if (spells(type, 'identity_context')) this.identity = claims;
+      if (spells(type, 'validator_decision')) this.validator = artifact.json;
+      if (spells(type, 'control_evidence')) {
         const kind = textAt(claims, 'evidence_kind');
         need(isToken(kind), 'evidence_kind_invalid');
         type = new Writer().bytes(type).byte(0x3a).bytes(kind).span();
-        if (kind.is('execution_context')) this.context = at(claims, 'subject');
-        if (kind.is('effect_preview')) {
+        if (spells(kind, 'execution_context')) this.context = at(claims, 'subject');
+        if (spells(kind, 'effect_preview')) {
           this.preview = artifact.json;
           this.previewDigest = artifact.digest;
         }
@@ -285,8 +286,10 @@ function isPreview(subject: Json, claims: Json): bool {
   const reversibility = textAt(subject, 'reversibility');
   return (
     hasShape(subject, Shape.PREVIEW) &&
-    (mode.is('dry_run') || mode.is('plan_diff')) &&
-    (reversibility.is('reversible') || reversibility.is('compensable') || reversibility.is('irreversible')) &&
+    (spells(mode, 'dry_run') || spells(mode, 'plan_diff')) &&
+    (spells(reversibility, 'reversible') ||
+      spells(reversibility, 'compensable') ||
+      spells(reversibility, 'irreversible')) &&
     same(subject, 'resolved_target_count', claims, 'observed_population_count')
   );
 }

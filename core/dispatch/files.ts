@@ -7,7 +7,7 @@ import { Items, Members } from '../members';
 import { digestHex } from '../sha256';
 import { readKey, readSignature } from './cosign';
 import { hasShape } from './shapes';
-import { ABSENT, at, join, wholeAt } from './values';
+import { ABSENT, at, join, spells, wholeAt } from './values';
 import { need, needPresent, stopped } from './verdict';
 
 export const MAX_DOCUMENT_DEPTH: i32 = 512;
@@ -76,7 +76,7 @@ export class Files {
 
   claim(document: Document): void {
     const bundle = this.bytes(join(document.path, '.sig'), 'signed_input_missing');
-    const signature = readSignature(bundle, document.key, document.digest);
+    const signature = readSignature(bundle, document.key);
     need(signature !== null && this.claimCount++ !== this.forged, 'signature_invalid');
     if (stopped() || signature === null) return;
     const claim = new Members(this.claims.next()).text('path', document.path).text('digest', document.digest);
@@ -87,5 +87,5 @@ export class Files {
 /** Whether a registry's value names a file of one folder, and nothing outside it. */
 export function isFileName(name: Json): bool {
   const text = name.text;
-  return name.kind === Kind.String && text.indexOf(0x2f) < 0 && text.indexOf(0) < 0 && !text.is('.');
+  return name.kind === Kind.String && text.indexOf(0x2f) < 0 && text.indexOf(0) < 0 && !spells(text, '.');
 }

@@ -5,7 +5,7 @@ import { Bundle } from './bundle';
 import { holderOf } from './cosign';
 import { isFileName } from './files';
 import { hasShape, Shape } from './shapes';
-import { at, isFilled, lookUp, same, says } from './values';
+import { at, isFilled, lookUp, same, says, spells } from './values';
 import { demote, insist, need, needPresent, stop, stopped } from './verdict';
 
 const HTTPS = 'https://';
@@ -50,7 +50,7 @@ export function checkProviderKeys(bundle: Bundle, provider: Json): void {
 /** Whether the file is there is for the host that connects: a private key never enters the core. */
 function checkTlsName(name: Json): void {
   need(isFileName(name), 'provider_tls_path_invalid');
-  needPresent(isFilled(name.text) && !name.text.is('..'), 'provider_tls_material_missing');
+  needPresent(isFilled(name.text) && !spells(name.text, '..'), 'provider_tls_material_missing');
 }
 
 function checkUrl(value: Json): void {

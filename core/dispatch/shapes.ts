@@ -3,7 +3,7 @@
 import { Span } from '../bytes';
 import { Json, Kind } from '../json/value';
 import { isTime } from './time';
-import { everyText, isDigest, whole } from './values';
+import { everyText, isDigest, spells, whole } from './values';
 import { insist } from './verdict';
 
 export namespace Shape {
@@ -33,17 +33,17 @@ export namespace Shape {
 
 /** Empty for a type that is not known. */
 export function claimsShape(type: Span): string {
-  if (type.is('identity_context'))
+  if (spells(type, 'identity_context'))
     return 'action_id,action_sha256=delegation_chain[evidence_profile,policy_version,subject_id,workload_id,';
-  if (type.is('validator_decision'))
+  if (spells(type, 'validator_decision'))
     return 'action_id,action_sha256=decision,evidence_profile,observed_population_count#observed_population_sha256=policy_version,';
-  if (type.is('approval'))
+  if (spells(type, 'approval'))
     return 'action_id,action_sha256=approver_id,assurance,decision,effect_preview_sha256?evidence_profile,policy_version,role,summary_sha256?';
-  if (type.is('control_evidence'))
+  if (spells(type, 'control_evidence'))
     return 'action_id,action_sha256=evidence_kind,evidence_profile,observed_population_count#observed_population_sha256=policy_version,result,subject{';
-  if (type.is('state_observation'))
+  if (spells(type, 'state_observation'))
     return 'action_id,action_sha256=effect_id*evidence_profile,execution_receipt_sha256?observed_at@observed_population_count#observed_population_sha256=phase,policy_version,resource_id,state_sha256=version,';
-  if (type.is('execution_receipt'))
+  if (spells(type, 'execution_receipt'))
     return 'action_id,action_sha256=effect_id,effect_status,evidence_profile,gate_decision_sha256=policy_version,pre_observation_sha256=precondition_result,precondition_version,provider_receipt_sha256=';
   return '';
 }

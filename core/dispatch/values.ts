@@ -27,7 +27,12 @@ export function lookUp(object: Json, table: string, key: Json): Json {
 }
 
 export function says(object: Json, name: string, constant: string): bool {
-  return textAt(object, name).is(constant);
+  return spells(textAt(object, name), constant);
+}
+
+/** `Span.is`, in a form that the optimizer does not copy into every caller. */
+export function spells(text: Span, constant: string): bool {
+  return text.equals(Span.of(constant));
 }
 
 /** Whether the member is this text; or is null, if there is no text. */

@@ -5,9 +5,10 @@ import { Members } from '../members';
 
 const FAIL = 'FAIL';
 
+// As spans, because the optimizer copies a function that calls no other into each of its hundred callers.
 let outcome = FAIL;
-let reason: string | null = null;
-let stricterReason: string | null = null;
+let reason: Span | null = null;
+let stricterReason: Span | null = null;
 let facts = changetype<Members>(0);
 
 export function begin(): void {
@@ -22,7 +23,7 @@ export function stopped(): bool {
 export function stop(ending: string, code: string): void {
   if (reason !== null) return;
   outcome = ending;
-  reason = code;
+  reason = Span.of(code);
 }
 
 export function need(holds: bool, code: string): void {
@@ -35,7 +36,7 @@ export function needPresent(holds: bool, code: string): void {
 
 /** A check that the specification lacks. It counts only if all of the specification's hold, so that their codes stay. */
 export function insist(holds: bool, code: string): void {
-  if (!holds && stricterReason === null) stricterReason = code;
+  if (!holds && stricterReason === null) stricterReason = Span.of(code);
 }
 
 /** Turns a failure into one of `insist`. For steps that the specification takes only after it has called a provider. */
@@ -58,7 +59,10 @@ export function reportCount(name: string, count: i64): void {
 }
 
 export function end(): Span {
-  if (stricterReason !== null) stop(FAIL, changetype<string>(stricterReason));
+  if (reason === null) {
+    outcome = FAIL;
+    reason = stricterReason;
+  }
   stop('PASS', 'authorized');
-  return facts.code('outcome', outcome).code('reason_code', reason).end().span();
+  return facts.code('outcome', outcome).text('reason_code', reason).end().span();
 }

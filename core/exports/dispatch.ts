@@ -8,7 +8,7 @@ import { Files, MAX_DOCUMENT_DEPTH } from '../dispatch/files';
 import { checkProviderKeys, providerOf } from '../dispatch/provider';
 import { checkObservation, checkReceipt } from '../dispatch/replies';
 import { timeAt } from '../dispatch/time';
-import { ABSENT, at, isToken, join, textAt, wholeAt } from '../dispatch/values';
+import { ABSENT, at, isToken, join, spells, textAt, wholeAt } from '../dispatch/values';
 import { begin, end, need } from '../dispatch/verdict';
 import { explainProblem, Profile, parse, sawFloat } from '../json/parse';
 import { canonical } from '../json/write';
@@ -39,17 +39,17 @@ export function check_dispatch(length: i32): usize {
   need(isRequestId(requestId), 'request_id_invalid');
   const now = timeAt(options, 'now');
   const bundle = new Bundle(files, requestId, asked === ABSENT ? now : timeAt(options, 'since'), now);
-  const issuing = stage.is('issue');
-  const isReview = stage.is('review');
-  const isRoute = stage.is('route');
-  if (!issuing && !isReview && !isRoute) bundle.loadDecision(!stage.is('replay'));
+  const issuing = spells(stage, 'issue');
+  const isReview = spells(stage, 'review');
+  const isRoute = spells(stage, 'route');
+  if (!issuing && !isReview && !isRoute) bundle.loadDecision(!spells(stage, 'replay'));
   const evidence = new Evidence(bundle);
   if (asked === ABSENT && !isRoute) evidence.check();
   const provider = providerOf(bundle);
   if (asked === ABSENT) {
     checkProviderKeys(bundle, provider);
-    checkContext(bundle, evidence, at(options, 'live'), issuing);
-  } else if (stage.is('execution')) checkReceipt(bundle, provider, asked);
+    checkContext(bundle, evidence, at(options, 'live'), spells(stage, 'dispatch'));
+  } else if (spells(stage, 'execution')) checkReceipt(bundle, provider, asked);
   else checkObservation(bundle, provider, asked, isReview);
   return answer(end(), files.claims.end());
 }

@@ -18,9 +18,10 @@ export async function tellStory(dir, say = console.log) {
   }
   try {
     bank.ledger.open(ACCOUNT, 100_000);
-    await bank.request('first', ACCOUNT, 25_000);
+    const first = await bank.request('first', ACCOUNT, 25_000);
     await show('Two approvals', 'first');
     await show('The same bundle again', 'first');
+    await bank.decide(first).catch((error) => say(`The same approvals again: ${error.message}`));
 
     await bank.request('edited', ACCOUNT, 100);
     const plan = join(dir, 'inbox/edited/action-plan.json');
