@@ -1,11 +1,11 @@
 // Verifies a log, and has the core decide each of its cases again. Memory is bounded by one segment.
 import { Authority } from './authority.js';
-import { fromUtf8 } from './bytes.js';
+import { fromUtf8, parseUtf8 } from './bytes.js';
 import { ForewritError } from './errors.js';
 import type { LogFault } from './faults.js';
 import type { Floors, KnownHead, Receipt } from './formats.js';
 import { judgeLog } from './log-verdict.js';
-import { linesOf } from './replay-lines.js';
+import { linesOf, NEWLINE, split, startsWith } from './replay-lines.js';
 import { type Decided, isTorn, SegmentDecisions } from './replay-segment.js';
 import { type Chunks, type Scanned, scanFile } from './scan.js';
 import { readClaims } from './signatures.js';
@@ -28,7 +28,7 @@ export interface ReplaySettings {
   /** How many failures to describe. All are counted. By default 100. */
   limit?: number | undefined;
   /** Gets the lines of each case that replayed the same. */
-  onSame?: ((authority: Authority, receipt: string, kept: string) => unknown) | undefined;
+  onSame?: ((authority: Authority, receipt: Uint8Array, kept: Uint8Array) => unknown) | undefined;
 }
 
 export interface ReplayFailure {
@@ -68,7 +68,7 @@ export interface ReplayReport {
 
 /** A line among the cases, and what the core said of it. */
 interface Candidate {
-  text: string;
+  bytes: Uint8Array;
   line: number;
   decided: Decided | undefined;
   /** As the core's `replay` answers; `x` for a forged approval, and `-` if there was no release to ask. */
@@ -83,6 +83,7 @@ export class Replay {
   readonly #loaded = new Map<string, Authority>();
   readonly #releases = new Map<string, ReplayReport['releases'][number]>();
   readonly #missingReleases = new Set<string>();
+  #input = new Uint8Array();
 
   constructor(
     private readonly trust: Trust,
@@ -113,13 +114,13 @@ export class Replay {
   async #replayFile(name: string, chunks: Chunks): Promise<Scanned> {
     let segment: SegmentDecisions | undefined;
     let line = 0;
-    const onVerified = async (bytes: Uint8Array): Promise<void> => {
-      for (const text of fromUtf8(bytes.subarray(0, -1)).split('\n')) {
+    const onVerified = async (lines: Uint8Array): Promise<void> => {
+      for (const bytes of split(lines)) {
         line++;
-        if (text.startsWith(HEADER_START)) {
+        if (startsWith(bytes, HEADER_START)) {
           if (segment) await this.#replaySegment(segment);
-          segment = new SegmentDecisions(name, JSON.parse(text));
-        } else if (!text.startsWith(SEAL_START)) segment?.addReceipt(text, line);
+          segment = new SegmentDecisions(name, parseUtf8(bytes));
+        } else if (!startsWith(bytes, SEAL_START)) segment?.addReceipt(bytes, line);
       }
     };
     const scanned = await scanFile(this.trust, name, chunks, { quick: true, known: this.source.known, onVerified });
@@ -144,13 +145,14 @@ export class Replay {
     let count = 0;
     let previous: Decided | undefined;
     for await (const lines of linesOf(chunks)) {
-      const candidates = lines.map((text): Candidate => {
-        const decided = segment.namedBy(text);
-        return { text, line: ++count, decided, mark: '?', recomputed: undefined, authority: undefined };
+      const candidates = lines.map((bytes): Candidate => {
+        const decided = segment.namedBy(bytes);
+        return { bytes, line: ++count, decided, mark: '?', recomputed: undefined, authority: undefined };
       });
       await this.#ask(candidates);
-      for (const { text, line, decided, mark, recomputed, authority } of candidates) {
+      for (const { bytes, line, decided, mark, recomputed, authority } of candidates) {
         if (!decided || mark === '?') {
+          const text = fromUtf8(bytes);
           if (text === '') continue;
           this.#counts.strays++;
           if (isTorn(text)) continue;
@@ -166,7 +168,7 @@ export class Replay {
         if (mark !== '=') this.#fail(mark === '!' ? 'differs' : 'forged', segment, decided, { file, line }, recomputed);
         else {
           this.#counts.same++;
-          if (this.settings.onSame) await this.settings.onSame(authority, decided.text, text);
+          if (this.settings.onSame) await this.settings.onSame(authority, decided.bytes, bytes);
         }
       }
     }
@@ -183,9 +185,7 @@ export class Replay {
         for (const candidate of group) candidate.mark = '-';
         continue;
       }
-      let input = '';
-      for (const { decided, text } of group) input += `${decided?.text}\n${text}\n`;
-      const [markBytes, claims, lines] = authority.core.run('replay', input);
+      const [markBytes, claims, lines] = authority.core.run('replay', this.#pairsOf(group));
       const marks = fromUtf8(markBytes);
       const recomputed = fromUtf8(lines).split('\n').reverse();
       for (const [index, candidate] of group.entries()) {
@@ -199,6 +199,20 @@ export class Replay {
       });
       await Promise.all(checks);
     }
+  }
+
+  #pairsOf(group: Candidate[]): Uint8Array {
+    const lines: Uint8Array[] = [];
+    for (const { decided, bytes } of group) lines.push((decided as Decided).bytes, bytes);
+    const size = lines.reduce((sum, line) => sum + line.length + 1, 0);
+    if (this.#input.length < size) this.#input = new Uint8Array(2 * size);
+    let at = 0;
+    for (const line of lines) {
+      this.#input.set(line, at);
+      at += line.length;
+      this.#input[at++] = NEWLINE;
+    }
+    return this.#input.subarray(0, size);
   }
 
   /** A signed receipt names the digest, and the digest says whether the file is the right one. */
@@ -220,13 +234,13 @@ export class Replay {
   #fail(
     kind: ReplayFailure['kind'],
     { file }: SegmentDecisions,
-    { text, line }: Decided,
+    { bytes, line }: Decided,
     place: ReplayFailure['case'],
     recomputed?: string,
   ): void {
     this.#counts[kind === 'altered' ? 'altered' : 'different']++;
     if (this.#failures.length >= (this.settings.limit ?? DEFAULT_LIMIT)) return;
-    this.#failures.push({ kind, file, line, case: place, recorded: JSON.parse(text), recomputed });
+    this.#failures.push({ kind, file, line, case: place, recorded: parseUtf8(bytes), recomputed });
   }
 }
 

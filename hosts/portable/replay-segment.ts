@@ -1,15 +1,18 @@
 // The decisions of one verified segment, and which line among its cases belongs to which. A failed commit leaves
 // cases whose numbers are then used again, so only the digest in a receipt says that a line is its case.
-import type { Head } from './formats.js';
+import { fromUtf8, parseUtf8 } from './bytes.js';
+import type { Head, Receipt } from './formats.js';
+import { startsWith } from './replay-lines.js';
 
 const AUTHORITY_KEY = '"authority":"';
-const SEQ_KEY = ',"seq":';
+const COMMA = 0x2c;
+const ZERO = 0x30;
 const DIGEST_LENGTH = 64;
 const CASE_END = /"seq":\d+,"store":"[^"]*"}$/;
 
 export interface Decided {
   /** The receipt's line. */
-  text: string;
+  bytes: Uint8Array;
   line: number;
   authority: string;
   seq: number;
@@ -29,23 +32,28 @@ export class SegmentDecisions {
     readonly start: Head,
   ) {}
 
-  addReceipt(text: string, line: number): void {
-    const from = text.indexOf(AUTHORITY_KEY) + AUTHORITY_KEY.length;
+  addReceipt(bytes: Uint8Array, line: number): void {
+    const from = authorityOfDecision(bytes);
     let decided: Decided | undefined;
-    // Keys are sorted, and only a decision has a base.
-    if (text.startsWith('","base":"', from + DIGEST_LENGTH)) {
-      const authority = text.slice(from, from + DIGEST_LENGTH);
+    if (from > 0) {
+      const before = this.all.at(-1)?.authority;
+      const authority = before && startsWith(bytes, before, from) ? before : fromUtf8(bytes.subarray(from, from + DIGEST_LENGTH));
       const seq = this.start.size + this.#bySeq.length;
-      decided = { text, line, authority, seq, standing: 'unmatched', impostor: undefined };
+      decided = { bytes, line, authority, seq, standing: 'unmatched', impostor: undefined };
       this.all.push(decided);
     }
     this.#bySeq.push(decided);
   }
 
-  /** The decision whose number a case bears. */
-  namedBy(caseLine: string): Decided | undefined {
-    const from = caseLine.lastIndexOf(SEQ_KEY) + SEQ_KEY.length;
-    return this.#bySeq[Number.parseInt(caseLine.slice(from, from + 16), 10) - this.start.size];
+  /** The decision whose number a case bears. That number stands before its last comma. */
+  namedBy(caseLine: Uint8Array): Decided | undefined {
+    let seq = 0;
+    for (let at = caseLine.lastIndexOf(COMMA) - 1, scale = 1; at >= 0; at--, scale *= 10) {
+      const digit = (caseLine[at] as number) - ZERO;
+      if (digit < 0 || digit > 9) break;
+      seq += digit * scale;
+    }
+    return this.#bySeq[seq - this.start.size];
   }
 
   /** For a case whose number was changed: the decision after `previous`, if the two were made at the same time. */
@@ -53,7 +61,7 @@ export class SegmentDecisions {
     let index = previous ? previous.seq - this.start.size + 1 : 0;
     while (index < this.#bySeq.length && !this.#bySeq[index]) index++;
     const next = this.#bySeq[index];
-    return next && caseLine.includes(`"clock":${JSON.parse(next.text).time},`) ? next : undefined;
+    return next && caseLine.includes(`"clock":${parseUtf8<Receipt>(next.bytes).time},`) ? next : undefined;
   }
 }
 
@@ -67,4 +75,12 @@ export function isTorn(caseLine: string): boolean {
   } catch {
     return true;
   }
+}
+
+/** Where that digest starts, or zero for another event. Keys are sorted, and only a decision has a base. */
+function authorityOfDecision(receipt: Uint8Array): number {
+  let at = 1;
+  for (const key of ['"agent":', '"approver":']) if (startsWith(receipt, key, at)) at = receipt.indexOf(COMMA, at) + 1;
+  const from = at + AUTHORITY_KEY.length;
+  return startsWith(receipt, AUTHORITY_KEY, at) && startsWith(receipt, '","base":', from + DIGEST_LENGTH) ? from : 0;
 }

@@ -1,6 +1,7 @@
 // Tries a draft on past calls. Both policies judge alone: no approval, outage, clock fault, lapsed lease or revocation.
 import { Reason } from '../../../core/codes.js';
 import type { Authority, Explanation } from '../../portable/authority.js';
+import { parseUtf8 } from '../../portable/bytes.js';
 import type { Case, Moment, Receipt } from '../../portable/formats.js';
 import type { Draft } from '../../portable/payloads.js';
 import { draftOf } from '../admin/issue.js';
@@ -65,9 +66,9 @@ export class Rehearsal {
     private readonly limit: number,
   ) {}
 
-  async add(authority: Authority, receiptLine: string, caseLine: string): Promise<void> {
-    const { store, seq, time } = JSON.parse(receiptLine) as Receipt;
-    const { request: given, args } = JSON.parse(caseLine) as Case;
+  async add(authority: Authority, receiptLine: Uint8Array, caseLine: Uint8Array): Promise<void> {
+    const { store, seq, time } = parseUtf8<Receipt>(receiptLine);
+    const { request: given, args } = parseUtf8<Case>(caseLine);
     const { override: _, withheld: __, ...request } = given;
     const moment: Moment = { clock: time, highest: time, epoch: 0, recovery: 0, mode: 'normal' };
     const ask = (judge: Authority, value: unknown): Judgment => {
