@@ -1,12 +1,10 @@
-import { spawnSync } from 'node:child_process';
-import { cpSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { readdirSync, symlinkSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { wrap } from '../dist/hosts/node/index.js';
 import { openTestGate } from '../dist/hosts/node/testing.js';
 import { freshFolder, POLICY, Project } from './support/project.js';
+import { withoutAddon } from './support/without-addon.js';
 
 function cloned(policy = POLICY) {
   const project = new Project();
@@ -16,14 +14,8 @@ function cloned(policy = POLICY) {
 
 test('a fresh clone is checked with no keys and no addon, and nothing is written', () => {
   const project = cloned();
-  const root = fileURLToPath(new URL('..', import.meta.url));
-  const copy = freshFolder();
-  for (const name of ['dist', 'package.json']) cpSync(join(root, name), join(copy, name), { recursive: true });
-  symlinkSync(join(root, 'node_modules'), join(copy, 'node_modules'));
-  rmSync(join(copy, 'dist/addon'), { recursive: true });
   const home = freshFolder();
-  const options = { cwd: project.dir, encoding: 'utf8', env: { XDG_STATE_HOME: home, XDG_CONFIG_HOME: home } };
-  const run = (...args) => spawnSync(process.execPath, [join(copy, 'dist/hosts/node/cli/main.js'), ...args], options);
+  const run = (...args) => withoutAddon(project, args, { XDG_STATE_HOME: home, XDG_CONFIG_HOME: home });
   assert.is(run('check').stdout, 'forewrit.yaml is valid: 2 operations, 1 lease, 2 rules.\n');
   const denied = run('check', 'pay', '{"amount": 9000, "to": "a"}');
   assert.is(denied.status, 1);

@@ -1,9 +1,13 @@
+import { createHash } from 'node:crypto';
 import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { nodePlatform } from '../dist/hosts/node/platform.js';
+import { Authority } from '../dist/hosts/portable/authority.js';
+import { emptyHead } from '../dist/hosts/portable/formats.js';
 import { currentEligibility, replayOn } from '../dist/hosts/portable/replay.js';
 import { BOT, POLICY, Project } from './support/project.js';
+import { withoutAddon } from './support/without-addon.js';
 
 const project = Project.create(`${POLICY}log: { segment: 4KiB }\n`);
 const pay = (gate, amount) => gate.call('pay', { amount, to: 'Zoë', note: 'private' }, BOT);
@@ -123,6 +127,39 @@ test('receipts that do not verify are never a success', async () => {
   assert.equal([ok, same, fault.code], [false, 0, 'LOG-SIGNATURE']);
   const headless = await replay({ files: Object.fromEntries(later.map((name) => [name, files[name]])) });
   assert.equal([headless.ok, headless.fault.code], [false, 'LOG-SEGMENT-MISSING']);
+});
+
+test('a gate that signs a wrong decision, or rests on a forged approval, is caught', async () => {
+  const kept = project.lines('cases').find(({ request }) => request.override);
+  const authority = await Authority.load(
+    nodePlatform(),
+    readFileSync(project.path(`.forewrit/artifacts/${kept.authority}.json`)),
+  );
+  const signer = project.signer('receipt');
+  const context = { head: emptyHead(project.trust.deployment, kept.store), moment: kept.moment, roll: true };
+  const argsText = JSON.stringify({ ...kept.args, note: 'private' });
+  const signed = async (request, edit = (line) => line) => {
+    const stamped = authority.stamp({ ...context, signer: signer.publicKey }, [], [{ request, argsText }]);
+    const [header, line] = Buffer.from(stamped.lines).toString().split('\n').map(edit);
+    const last = createHash('sha256').update(`\0${line}`).digest('hex');
+    const signature = await signer.sign(Buffer.from(stamped.message.replace(stamped.head.last, last)));
+    const seal = authority.seal({ ...stamped.head, last, frontier: [last] }, signer.publicKey, signature);
+    const cases = { [`${kept.store.replace('/', '-')}-1-day.jsonl`]: stamped.cases };
+    return replay({ files: { log: `${header}\n${line}\n${Buffer.from(seal.line)}` }, cases });
+  };
+  assert.is((await signed(kept.request)).same, 1);
+  const { override, ...unapproved } = kept.request;
+  const wrong = await signed(unapproved, (line) => line.replace('"waiting"', '"allow"'));
+  assert.equal([wrong.ok, wrong.fault, wrong.different, wrong.failures[0].kind], [false, null, 1, 'differs']);
+  assert.is(JSON.parse(wrong.failures[0].recomputed).event, 'waiting');
+  const artifact = { ...override.artifact, signature: authority.release.rule.signature };
+  const forged = await signed({ ...unapproved, override: { ...override, artifact } });
+  assert.equal([forged.ok, forged.fault, forged.failures[0].kind], [false, null, 'forged']);
+});
+
+test('it needs no addon', () => {
+  const { status, stdout } = withoutAddon(project, ['replay', '--json']);
+  assert.equal([status, JSON.parse(stdout).same, JSON.parse(stdout).complete], [0, DECISIONS, true]);
 });
 
 test('eligibility compares a past release with a given snapshot', async () => {

@@ -18,7 +18,8 @@ function blocks(page, language) {
 
 const run = (program, ...args) => spawnSync(program, args, { cwd: project.dir, encoding: 'utf8' });
 
-const shell = (script) => run('sh', '-ec', `forewrit() { "$0" "$CLI" "$@"; }; CLI=$1\n${script}`, process.execPath, CLI);
+const shell = (script) =>
+  run('sh', '-ec', `forewrit() { "$0" "$CLI" "$@"; }; CLI=$1\n${script}`, process.execPath, CLI);
 
 function runModule(code) {
   project.write('example.mjs', code);

@@ -37,7 +37,8 @@ export class SegmentDecisions {
     let decided: Decided | undefined;
     if (from > 0) {
       const before = this.all.at(-1)?.authority;
-      const authority = before && startsWith(bytes, before, from) ? before : fromUtf8(bytes.subarray(from, from + DIGEST_LENGTH));
+      const authority =
+        before && startsWith(bytes, before, from) ? before : fromUtf8(bytes.subarray(from, from + DIGEST_LENGTH));
       const seq = this.start.size + this.#bySeq.length;
       decided = { bytes, line, authority, seq, standing: 'unmatched', impostor: undefined };
       this.all.push(decided);
