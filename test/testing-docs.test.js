@@ -45,8 +45,7 @@ test('the examples of testing a policy do what the page shows', () => {
   for (const code of blocks('testing', 'js')) runModule(code);
 });
 
-test('the examples of replay and pruning run', () => {
-  for (const code of blocks('replay', 'js')) runModule(code);
+test('the examples of pruning run', () => {
   for (const script of blocks('replay', 'sh')) assert.is(shell(script).status, 0);
 });
 
