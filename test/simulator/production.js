@@ -22,6 +22,7 @@ const MODULES = [
   'node/providers/local',
   'node/signatures',
   'portable/authority',
+  'portable/replay',
 ];
 const require = createRequire(import.meta.url);
 

@@ -4,7 +4,7 @@
 //   3. What policy, the latch, the clock or a missing approval forbids does not run.
 //   4. Protected state never goes back or ahead of the log, and a changed log is detected.
 //   5. No log holds a secret.
-//   6. The same inputs give the same bytes. simulator.test.js compares the digests that `atEnd` gives.
+//   6. Cases are kept, and replay to the same receipts. schedules.test.js also compares the digests from `atEnd`.
 //   7. Every call is answered in time, the stream heals, and no evidence is deleted.
 import { hash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
@@ -175,8 +175,22 @@ export class Promises {
     const hasCase = [...root.filesIn(LAYOUT.cases).values()].some((bytes) => textOf(bytes).includes(to));
     this.require(hasCase, 6, 'the last case was not flushed by closing the gate');
     if (intact) this.#requireTruth(text);
+    if (intact && random.chance(0.1)) await this.#requireReplay(authority, files);
     if (this.#violation) throw this.#violation;
     return hash('sha256', text);
+  }
+
+  async #requireReplay({ platform, trustFile }, files) {
+    const { root, production } = this.world;
+    const { same, different, unreplayed, fault } = await production.replayOn(platform, {
+      trust: trustFile,
+      files: Object.fromEntries(files),
+      cases: Object.fromEntries(root.filesIn(LAYOUT.cases)),
+      releases: Object.fromEntries([...this.founding.authorities].map(([digest, { text }]) => [digest, text])),
+    });
+    // Faults can cost a case. What is left of it then counts as missing or altered, but never gives another receipt.
+    this.require(!fault && different + unreplayed === 0, 6, 'a case does not replay to its receipt');
+    if (same > 0) this.world.tally('replay');
   }
 
   #requireTruth(text) {

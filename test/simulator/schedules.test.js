@@ -15,7 +15,7 @@ const mustHold = (seed, options) =>
 test('the promises hold under every kind of fault', async () => {
   const seen = new Set();
   for (let seed = 1; seed <= 250; seed++) await mustHold(seed, { tally: (what) => seen.add(what) });
-  const work = ['approved call', 'publish', 'rotate', 'recover', 'torn bytes kept'];
+  const work = ['approved call', 'publish', 'rotate', 'recover', 'replay', 'torn bytes kept'];
   const exits = ['crash', 'outage', 'log-behind'].map((cause) => `exit from ${cause}`);
   assert.equal(
     [...Object.keys(FAULTS), ...work, ...exits].filter((what) => !seen.has(what)),
