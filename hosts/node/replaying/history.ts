@@ -36,6 +36,8 @@ export interface History {
   trust: Trust;
   source: ReplaySource;
   state: State | null;
+  /** The streams of other replicas whose logs cannot be read from here. */
+  elsewhere: string[];
 }
 
 export async function withHistory<Result>(
@@ -107,9 +109,10 @@ export async function historyOf(providers: Providers, layout: Layout, archive?: 
     }
   }
 
+  const isHere = (id: string): boolean => id === state?.stream.id || files.some(([name]) => name.startsWith(id));
   const source: ReplaySource = {
     files,
-    known: streams.flatMap(sealedHeads),
+    known: streams.filter(({ id }) => isHere(id)).flatMap(sealedHeads),
     cases: (store, segment) =>
       (cases.get(`${store} ${segment}`) ?? []).map(({ store: holder, name }) => [
         name,
@@ -118,7 +121,7 @@ export async function historyOf(providers: Providers, layout: Layout, archive?: 
     release: async (digest) =>
       (await providers.history.get(releaseName(digest))) ?? providers.artifacts.get(releaseName(digest)),
   };
-  return { trust, source, state };
+  return { trust, source, state, elsewhere: streams.map(({ id }) => id).filter((id) => !isHere(id)) };
 }
 
 /** Those in use, those that were given up, and any other that has cases. */

@@ -21,17 +21,19 @@ export const command = defineCommand({
   },
   maxPositionals: 0,
   examples: ['forewrit replay', 'forewrit replay --policy draft.yaml'],
-  async run({ dir, options: { policy, archive, limit: limitText = '100' } }) {
+  async run({ dir, say, options: { policy, archive, limit: limitText = '100' } }) {
     if (!/^\d+$/.test(limitText)) throw new ForewritError('USAGE', '--limit must be a whole number');
     const limit = Number(limitText);
     const rehearsal = policy === undefined ? undefined : new Rehearsal(readPolicy(policy, { now: Date.now() }), limit);
-    return withHistory(dir, archive, async ({ trust, source, state }) => {
+    return withHistory(dir, archive, async ({ trust, source, state, elsewhere }) => {
       const replay = await new Replay(trust, source, { limit, onSame: rehearsal?.add.bind(rehearsal) }).run();
+      replay.complete &&= elsewhere.length === 0;
+      for (const id of elsewhere) say(`The log of stream ${id} is not on this machine, and was not replayed.`);
       const releases = replay.releases.map((release) => ({
         digest: release.digest,
         eligible: state && currentEligibility(release, state).eligible,
       }));
-      const json = { ...replay, releases };
+      const json = { ...replay, releases, elsewhere };
       if (!rehearsal) return { json, text: replayWords(replay), exitCode: exitCodeOf(replay) };
       const { report } = rehearsal;
       return {
