@@ -3,6 +3,7 @@ import { verifierOn } from '../portable/verifier.js';
 import { nodePlatform } from './platform.js';
 
 export { ForewritError } from '../portable/errors.js';
+export { currentEligibility } from '../portable/replay.js';
 export type * from '../portable/verifier.js';
 
-export const { verifyLog, verifyReceipt, canonicalize } = verifierOn(nodePlatform);
+export const { verifyLog, verifyReceipt, replay, checkAuthorization, canonicalize } = verifierOn(nodePlatform);

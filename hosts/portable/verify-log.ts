@@ -16,7 +16,7 @@ export interface TrustOptions {
   root?: string | undefined;
 }
 
-export interface VerifyLogOptions extends TrustOptions {
+export interface LogOptions {
   /** The segments by name, in any order. */
   files: Record<string, string | Chunks>;
   /** Heads that the log must reach to be complete. */
@@ -26,6 +26,8 @@ export interface VerifyLogOptions extends TrustOptions {
   quick?: boolean | undefined;
   onProgress?: ((bytes: number) => void) | undefined;
 }
+
+export interface VerifyLogOptions extends TrustOptions, LogOptions {}
 
 export async function openTrust(platform: Platform, { trust, root }: TrustOptions): Promise<Trust> {
   const file = typeof trust === 'string' || trust instanceof Uint8Array ? trust : (JSON.stringify(trust) ?? '');
@@ -47,8 +49,11 @@ export async function openTrust(platform: Platform, { trust, root }: TrustOption
 }
 
 export async function verifyLogOn(platform: Platform, options: VerifyLogOptions): Promise<LogVerdict> {
+  return checkLog(await openTrust(platform, options), options);
+}
+
+export async function checkLog(trust: Trust, options: LogOptions): Promise<LogVerdict> {
   const { files, checkpoints = [], quick, onProgress } = options;
-  const trust = await openTrust(platform, options);
   const known = [...(options.known ?? [])];
   for (const checkpoint of checkpoints) known.push(await openCheckpoint(trust, checkpoint));
   const scanned: Scanned[] = [];
