@@ -2,7 +2,7 @@
 // leave calls in the loops that touch every byte. So their helpers, and no others, are inlined first.
 import binaryen from 'assemblyscript/binaryen';
 
-const HOT = /^core\/(json\/(parse|write|pool)\/|sha256\/(padded|swap)|names\/is|bytes\/sameBytes)/;
+const HOT = /^core\/(json\/(parse|write|pool)\/|sha256\/(padded|swap)|names\/is)/;
 
 /** Enough to show each function at about its final size. */
 const TIDYING = [
