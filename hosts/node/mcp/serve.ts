@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Authority } from '../../portable/authority.js';
 import type { Deployment } from '../deployment.js';
 import type { Handler } from '../gate/flight.js';
-import { Gate } from '../gate/gate.js';
+import { openGateOn } from '../open-gate.js';
 import { chooseAgent, choosePrefix } from './choices.js';
 import { Lines } from './lines.js';
 import { sessionOf } from './names.js';
@@ -30,7 +30,7 @@ export async function serve(deployment: Deployment, options: ServeOptions): Prom
   const handlers = new Map<string, Handler>();
   let active: Authority | undefined;
   let proxy: McpProxy | undefined;
-  const gate = await Gate.open(deployment, deployment.site, {}, async (authority) => {
+  const gate = await openGateOn(deployment, {}, async (authority) => {
     active = authority;
     proxy?.pin(authority);
     return handlers;
