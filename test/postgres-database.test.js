@@ -6,6 +6,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { sha256Hex } from '../dist/hosts/node/digest.js';
 import { advanced, newStream } from '../dist/hosts/node/evidence/state.js';
+import { leavesMachine } from '../dist/hosts/node/postgres/address.js';
 import { postgresProviders, setUpPostgres } from '../dist/hosts/node/postgres/index.js';
 import { bytesOf, digest, textOf } from './contracts/harness.js';
 import { FIRST_STATE } from './contracts/state.js';
@@ -294,6 +295,18 @@ postgresTest('a commit takes as many statements as docs/fleet.md says, however m
   } finally {
     pg.Client.prototype.query = send;
   }
+});
+
+test('only a server at another address counts as being elsewhere', () => {
+  for (const [remoteAddress, localAddress, expected] of [
+    ['192.0.2.7', '192.0.2.8', true],
+    ['2001:db8::7', '2001:db8::8', true],
+    ['192.0.2.7', '192.0.2.7', false],
+    ['127.0.0.2', '127.0.0.1', false],
+    ['::1', '::1', false],
+    [undefined, undefined, false],
+  ])
+    assert.is(leavesMachine({ remoteAddress, localAddress }), expected, remoteAddress);
 });
 
 test.run();

@@ -40,6 +40,22 @@ postgresTest('a restore of all of a machine is detected and runs nothing; its st
   assert.is(machine.cli('verify', '--json').json.gaps.length, 2);
 });
 
+postgresTest('a restore of the database is detected by a replica that is ahead of it, or that it forgot', async () => {
+  const { server } = shared;
+  const { name, gate } = await server.database();
+  const first = Machine.found(gate);
+  await server.asSuperuser(`create database earlier template ${name}`);
+  const second = first.replica('second');
+  await first.using(pay);
+  for (const machine of [first, second]) useUrl(machine, server.url('gate', 'earlier'));
+  await first.using(async (restored) => {
+    assert.is((await pay(restored)).status, 'denied');
+    assert.is(restored.health().cause, 'log-ahead');
+  });
+  assert.is((await rejection(second.open())).code, 'STATE-MISSING');
+  assert.is(errorOf(second, 'init', '--join', '.forewrit/trust.json'), 'STATE-MISSING');
+});
+
 postgresTest('without its files, a takeover closes the stream at its protected head', async () => {
   const first = Machine.found(shared.withFiles.gate);
   const heir = first.blank();
@@ -202,11 +218,25 @@ postgresTest('a shared receipt key is replaced for the whole fleet, and every st
   assert.is(second.must('verify', '--json').json.complete, true);
 });
 
-postgresTest("a release under another root is refused, though a gate's role can store one", async () => {
-  const machine = Machine.found(shared.withFiles.gate);
-  const stranger = machine.blank();
-  stranger.write('.forewrit/trust.json', JSON.stringify({ ...machine.trust, root: 'ab'.repeat(32) }));
-  assert.match(stranger.cli('postgres', 'takeover', 'first', '--yes').stderr, 'under another root');
+postgresTest("a release under another root than the project's is refused", async () => {
+  const machine = Machine.found(shared.withLogs.gate);
+  machine.write('.forewrit/trust.json', JSON.stringify({ ...machine.trust, root: 'ab'.repeat(32) }));
+  assert.match((await rejection(machine.open())).message, 'under another root');
+});
+
+postgresTest('logs and cases in the database are replayed, exported and, by the owner, pruned', async () => {
+  const machine = Machine.found(shared.withLogs.gate, `${POLICY}log: { segment: 1KiB }\n`);
+  await machine.using(async (gate) => {
+    for (const amount of [1, 2, 9999]) await pay(gate, amount);
+  });
+  assert.match(machine.must('replay').stdout, /\b3\b/);
+  machine.must('export', 'audit');
+  assert.is(machine.cli('verify', 'audit', '--json').json.intact, true);
+  assert.is(errorOf(machine, 'prune', '--keep', '1'), 'OWNER-NEEDED');
+  useUrl(machine, shared.withLogs.owner);
+  machine.must('prune', '--keep', '1');
+  const { json } = machine.must('verify', '--json');
+  assert.ok(json.complete && json.stores[0].pruned > 0);
 });
 
 test.run();

@@ -2,8 +2,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Machine } from '../support/fleet.js';
 import { Postgres } from '../support/postgres.js';
-import { benchGate } from './calls.bench.js';
 import { rateOf, sideBySide } from './measure.js';
+import { benchGate } from './workload.js';
 
 const SIGNER_MS = 20;
 const SLOW_SIGNER_RATE = 15_000;

@@ -10,9 +10,11 @@ export async function withDeployment<Result>(
   try {
     return await withOpenDeployment(findLayout(dir), work);
   } catch (error) {
-    // Where the database refused an advance, its reason says what to do next.
-    const { code, cause } = error as ForewritError;
-    throw code === 'STATE-NOT-ADVANCED' && cause instanceof ForewritError ? cause : error;
+    const { code, message, cause } = error as ForewritError;
+    if (code !== 'STATE-NOT-ADVANCED') throw error;
+    // Where a database refused the advance, its reason says what to do next.
+    if (cause !== undefined) throw cause instanceof ForewritError ? cause : error;
+    throw new ForewritError(code, `${message}, because another replica changed it first. Run the command again`);
   }
 }
 

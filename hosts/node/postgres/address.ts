@@ -1,3 +1,4 @@
+import type { Socket } from 'node:net';
 import { ForewritError } from '../../portable/errors.js';
 
 /** What may be said of a connection URL. */
@@ -6,6 +7,14 @@ export interface Address {
   shown: string;
   /** Takes the password out of a driver's message. */
   redact(text: string): string;
+}
+
+/** A connection to one of this machine's own addresses comes from that address, and a Unix socket has none. */
+export function leavesMachine({
+  remoteAddress,
+  localAddress,
+}: Pick<Socket, 'remoteAddress' | 'localAddress'>): boolean {
+  return remoteAddress !== localAddress && !/^(::ffff:)?127\./.test(remoteAddress ?? '');
 }
 
 export function parseAddress(text: string): Address {

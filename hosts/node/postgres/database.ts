@@ -2,7 +2,7 @@
 import type { Socket } from 'node:net';
 import type { Client, ClientBase, Pool, PoolConfig, QueryConfig } from 'pg';
 import { ForewritError } from '../../portable/errors.js';
-import { type Address, parseAddress } from './address.js';
+import { type Address, leavesMachine, parseAddress } from './address.js';
 
 /** A commit uses one at a time. The others serve the audit, approvals and a connection that has hung. */
 const MAX_CONNECTIONS = 4;
@@ -44,8 +44,7 @@ export class Database implements Sql {
     const onConnect = async (client: ClientBase): Promise<void> => {
       // A connection that breaks fails its statement. With no listener it would end the process too.
       client.on('error', () => {});
-      const { remoteAddress, localAddress } = (client as Client).connection.stream as Socket;
-      this.isRemote = remoteAddress !== localAddress && !/^(::ffff:)?127\./.test(remoteAddress ?? '');
+      this.isRemote = leavesMachine((client as Client).connection.stream as Socket);
       await admit?.(this.#on(client));
     };
     this.#pool = new pg.Pool({

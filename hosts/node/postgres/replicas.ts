@@ -42,7 +42,13 @@ export async function joinFleet(database: Database, layout: Layout, name?: strin
   if (trust) requireExtends(authority, trust.trustFile, "the database's release");
   if (own) return { replica: own.replica as string, authority };
   const seat = newSeat(name ?? randomHex(3));
-  const inFiles = readSeat(layout) ? [] : streamsInFiles({ layout });
+  const withLogsHere = streamsInFiles({ layout });
+  if (withLogsHere.length > 0 && !streams.some(({ state }) => withLogsHere.includes(state.id))) {
+    const problem = 'this folder has a log that the database does not know, so its state was lost';
+    throw new ForewritError('STATE-MISSING', `${problem}. Run \`forewrit recover\``);
+  }
+  // A machine that was fenced still has the files of the stream that it lost.
+  const inFiles = readSeat(layout) ? [] : withLogsHere;
   const taken = streams.find(
     ({ replica, state }) => replica === seat.replica || (replica !== null && inFiles.includes(state.id)),
   );
