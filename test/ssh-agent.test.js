@@ -64,7 +64,7 @@ agentTest("an agent's key is enrolled and seals; without it nothing runs, and wi
   const machine = Machine.found();
   machine.env.FOREWRIT_SSH_AGENT = agent.socket;
   assert.equal(machine.must('status', '--json').json.agentKeys, [{ publicKey, comment: 'receipt', grant: null }]);
-  machine.must('rotate', 'receipt', '--public-key', publicKey);
+  machine.must('rotate', 'receipt', '--public-key', join(agent.folder, 'receipt.pub'));
   assert.not(readdirSync(machine.keysFolder).some((name) => name.startsWith('receipt')));
 
   machine.env.FOREWRIT_SSH_AGENT = '';
