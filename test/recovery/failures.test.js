@@ -5,6 +5,7 @@ import * as assert from 'uvu/assert';
 import { throwawayDeployment } from '../../dist/hosts/node/admin/throwaway.js';
 import { Gate } from '../../dist/hosts/node/gate/gate.js';
 import { compilePolicy } from '../../dist/hosts/node/policy/compile.js';
+import { checkNow } from '../../dist/hosts/node/signatures.js';
 import { BOT, POLICY, Project } from '../support/project.js';
 import { rejection } from '../support/rejection.js';
 import { causesOf, heals, pay, verifies } from './support.js';
@@ -133,7 +134,9 @@ for (const [kind, methods] of Object.entries(ON_THE_WAY)) {
         const signer = deployment.keyring(grant);
         return signer && intercepted({ signer }, instead).signer;
       };
+      // Only what hangs waits for the event loop, so nothing else can miss the deadline on a busy machine.
       const surroundings = {
+        platform: { ...deployment.platform, check: checkNow },
         ...deployment,
         keyring,
         providers: intercepted(deployment.providers, instead),
