@@ -20,32 +20,46 @@ export function chosenSources(files: Iterable<File>): Source[] {
   return wanted;
 }
 
+/** A dropped file or folder, by either of the two interfaces that browsers have for them. */
+type Dropped = FileSystemHandle | FileSystemEntry;
+
+type HandleItem = DataTransferItem & { getAsFileSystemHandle?(): Promise<FileSystemHandle | null> };
+
 /** Call it during the event: a drop's items are gone afterwards. */
 export async function droppedSources(transfer: DataTransfer): Promise<Source[]> {
-  const items = [...transfer.items].filter(({ kind }) => kind === 'file');
-  const dropped = items.map((item) => ({ entry: item.webkitGetAsEntry(), file: item.getAsFile() }));
+  const items: HandleItem[] = [...transfer.items].filter(({ kind }) => kind === 'file');
+  const dropped = items.map((item) => {
+    const entry = item.webkitGetAsEntry();
+    // Chromium refuses to read an entry for a page from disk, and other browsers have no handles.
+    return entry?.isDirectory ? (item.getAsFileSystemHandle?.() ?? entry) : item.getAsFile();
+  });
   const sources: Source[] = [];
-  for (const { entry, file } of dropped) {
-    if (entry?.isDirectory) await walk(entry as FileSystemDirectoryEntry, sources);
-    else if (file) sources.push(sourceOf(file, file.name));
+  for (const item of await Promise.all(dropped)) {
+    if (item instanceof File) sources.push(sourceOf(item, item.name));
+    else if (item) await walk(item, item.name, sources);
   }
   return sources;
 }
 
-async function walk(folder: FileSystemDirectoryEntry, sources: Source[]): Promise<void> {
-  if (SKIPPED_FOLDER.test(`${folder.fullPath}/`)) return;
-  const reader = folder.createReader();
+async function walk(item: Dropped, path: string, sources: Source[]): Promise<void> {
+  if (SKIPPED_FOLDER.test(`${path}/`)) return;
+  const isFile = 'kind' in item ? item.kind === 'file' : item.isFile;
+  if (isFile) return requireFew(sources.push(sourceOf(await fileOf(item), path)));
+  for await (const child of childrenOf(item)) await walk(child, `${path}/${child.name}`, sources);
+}
+
+function fileOf(item: Dropped): Promise<File> {
+  if ('kind' in item) return (item as FileSystemFileHandle).getFile();
+  return new Promise((resolve, reject) => (item as FileSystemFileEntry).file(resolve, reject));
+}
+
+async function* childrenOf(folder: Dropped): AsyncGenerator<Dropped> {
+  if ('kind' in folder) return yield* (folder as FileSystemDirectoryHandle).values();
+  const reader = (folder as FileSystemDirectoryEntry).createReader();
   // A reader gives a folder's entries in batches, and then an empty one.
   for (;;) {
     const entries = await new Promise<FileSystemEntry[]>((resolve, reject) => reader.readEntries(resolve, reject));
     if (entries.length === 0) return;
-    for (const entry of entries) {
-      if (entry.isDirectory) {
-        await walk(entry as FileSystemDirectoryEntry, sources);
-        continue;
-      }
-      const file = await new Promise<File>((resolve, reject) => (entry as FileSystemFileEntry).file(resolve, reject));
-      requireFew(sources.push(sourceOf(file, entry.fullPath.slice(1))));
-    }
+    yield* entries;
   }
 }

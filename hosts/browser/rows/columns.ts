@@ -1,10 +1,14 @@
 // Verified receipts as one typed array for each field, so that a million of them are a few allocations.
 import type { Receipt } from '../../portable/formats.js';
 
-/** Each holds an index into a list of names, where 0 is the empty name of a field that is absent. */
+/**
+ * Each holds an index into a list of names, where 0 is the empty name of a field that is absent.
+ * `attempt` is from the detail of a dispatch's receipts.
+ */
 export const NAME_FIELDS = [
   'agent',
   'approver',
+  'attempt',
   'event',
   'lease',
   'operation',

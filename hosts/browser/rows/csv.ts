@@ -5,7 +5,7 @@ const HEADINGS = 'time,store,seq,event,operation,agent,reason,outcome,lease,appr
 const ROWS_IN_A_PIECE = 5000;
 
 /** What a spreadsheet would run as a formula, or turn into a number, date or truth value and so change. */
-const REINTERPRETED = /^(\s|[=+\-@]|(true|false)$|[\d.:/+\-e]+$)/i;
+const REINTERPRETED = /^(\s|[=+\-@]|(true|false)$|[\d.][\d.:/+\-e]*$)/i;
 
 export function csvCell(text: string): string {
   const inert = REINTERPRETED.test(text) ? `'${text}` : text;

@@ -42,11 +42,15 @@ const GROUP_OF_EVENT: [string, number][] = [
   [Event.QUARANTINE, Group.quarantine],
 ];
 
+/** Whether nobody can say from the log that the action happened, or that it did not. */
+export const isUnresolved = (outcome: string): boolean => outcome === 'unknown' || outcome === 'indeterminate';
+
 export function groupRows(ledger: Ledger): Uint8Array {
   const { event, outcome } = ledger.columns;
   const byEvent = new Uint8Array(ledger.names.length).fill(Group.all | Group.main);
   for (const [name, group] of GROUP_OF_EVENT) byEvent[ledger.idOf(name)] = Group.all | Group.main | group;
   const [outcomeId, indeterminate] = [ledger.idOf(Event.OUTCOME), ledger.idOf('indeterminate')];
+  const intent = ledger.idOf(Event.DISPATCH_INTENT);
   const groups = new Uint8Array(ledger.count);
   for (let row = 0; row < ledger.count; row++) {
     const partner = ledger.partner[row] as number;
@@ -54,7 +58,7 @@ export function groupRows(ledger: Ledger): Uint8Array {
     // An outcome is shown on its allow's row, if that is here.
     if (event[row] === outcomeId && partner !== NO_ROW) bits = Group.all;
     if (bits & Group.allow && (partner === NO_ROW || outcome[partner] === indeterminate)) bits |= Group.unknown;
-    if (event[row] !== outcomeId && outcome[row] === indeterminate) bits |= Group.unknown;
+    if (event[row] === intent && isUnresolved(ledger.outcome(row))) bits |= Group.unknown;
     groups[row] = bits;
   }
   for (const row of ledger.milestones.keys()) groups[row] = Group.all | Group.main | Group.changes;

@@ -1,6 +1,7 @@
 // Reads verified lines into columns. The core has already found each line canonical, so this checks nothing.
 import { Event } from '../../../core/codes.js';
-import { concat, parseUtf8 } from '../../portable/bytes.js';
+import { concat, parseUtf8, toUtf8 } from '../../portable/bytes.js';
+import type { Receipt } from '../../portable/formats.js';
 import { type Columns, copyColumns, DIGEST_BYTES, emptyColumns, type FileRows, NAME_FIELDS } from './columns.js';
 import { NameTable } from './name-table.js';
 
@@ -13,6 +14,7 @@ const CLOSE_BRACE = 0x7d;
 const NEWLINE = 0x0a;
 const DIGEST_DIGITS = 64;
 const MILESTONES: string[] = [Event.ACTIVATE, Event.REVOKE, Event.EXPIRY, Event.PRUNE, Event.RECOVERY_EXIT];
+const DISPATCHES: string[] = [Event.DISPATCH_INTENT, Event.DISPATCH_RESULT, Event.DISPATCH_REVIEW];
 
 /** A key's length and its first and third letters tell it from every other key of a receipt. */
 const slotOf = (length: number, first: number, third: number): number =>
@@ -98,10 +100,15 @@ export class Indexer {
     const end = at + 1;
     columns.offset[row] = this.#bytes + start;
     columns.length[row] = end - start;
-    if (hasObject && MILESTONES.includes(this.#names.names[columns.event[row] as number] as string)) {
-      this.#milestones.set(this.#count + row, parseUtf8(bytes.subarray(start, end)));
-    }
+    if (hasObject) this.#readDetail(bytes.subarray(start, end), columns, row);
     return end;
+  }
+
+  #readDetail(line: Uint8Array, columns: Columns, row: number): void {
+    const event = this.#names.names[columns.event[row] as number] as string;
+    if (MILESTONES.includes(event)) this.#milestones.set(this.#count + row, parseUtf8(line));
+    const attempt = DISPATCHES.includes(event) && parseUtf8<Receipt>(line).detail?.attempt;
+    if (typeof attempt === 'string') columns.attempt[row] = this.#names.idAt(toUtf8(JSON.stringify(attempt)), 1);
   }
 }
 

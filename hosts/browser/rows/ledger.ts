@@ -43,6 +43,8 @@ export class Ledger {
   /** For an allow its outcome's row, and for a receipt that points at an allow that allow's row. */
   readonly partner: Int32Array;
   readonly #ids = new Map<string, number>([['', 0]]);
+  /** The row of each dispatch's result, by its attempt. */
+  readonly #results = new Map<number, number>();
   readonly #spans: Span[] = [];
   readonly #stores = new Map<string, Span[]>();
 
@@ -90,11 +92,12 @@ export class Ledger {
     return { source: span.source, store: span.store, seq: span.firstSeq + at, digest, runStart: span.start };
   }
 
-  /** Empty unless the row is an allow or records an outcome. */
+  /** Empty unless the row is an allow, the intent to dispatch, or the record of how one of those ended. */
   outcome(row: number): string {
-    if (this.name('event', row) !== Event.ALLOW) return this.name('outcome', row);
-    const partner = this.partner[row] as number;
-    return partner === NO_ROW ? 'unknown' : this.name('outcome', partner);
+    const event = this.name('event', row);
+    if (event !== Event.ALLOW && event !== Event.DISPATCH_INTENT) return this.name('outcome', row);
+    const end = event === Event.ALLOW ? this.partner[row] : this.#results.get(this.columns.attempt[row] as number);
+    return end === undefined || end === NO_ROW ? 'unknown' : this.name('outcome', end);
   }
 
   /** The row of the call that this row is about: an outcome names no agent or operation of its own. */
@@ -106,14 +109,15 @@ export class Ledger {
   /** All that is on record about the same call, oldest first: its wait, answer, decision and outcome. */
   story(row: number): number[] {
     const { order, partner } = this;
-    const { request, allowSeq } = this.columns;
+    const { request, allowSeq, attempt } = this.columns;
     const call = this.call(row);
     const id = request[call] || -1;
+    const attemptId = attempt[row] || -1;
     const story: number[] = [];
     for (let at = 0; at < order.length; at++) {
       const other = order[at] as number;
       const about = allowSeq[other] === 0 ? NO_ROW : (partner[other] as number);
-      const isOfCall = other === call || about === call;
+      const isOfCall = other === call || about === call || attempt[other] === attemptId;
       if (isOfCall || request[other] === id || (about !== NO_ROW && request[about] === id)) story.push(other);
     }
     return story;
@@ -154,11 +158,12 @@ export class Ledger {
   }
 
   #joinOutcomes({ store, firstRow, count }: Span): void {
-    const { allowSeq, allowStart, event } = this.columns;
-    const outcome = this.idOf(Event.OUTCOME);
+    const { allowSeq, allowStart, event, attempt } = this.columns;
+    const [outcome, result] = [this.idOf(Event.OUTCOME), this.idOf(Event.DISPATCH_RESULT)];
     // After a recovery that began a new stream, an outcome can point into another store.
     const stores = [this.#stores.get(store) as Span[], ...this.#stores.values()];
     for (let row = firstRow; row < firstRow + count; row++) {
+      if (event[row] === result && attempt[row] !== 0) this.#results.set(attempt[row] as number, row);
       if (allowSeq[row] === 0) continue;
       let allow = NO_ROW;
       for (let i = 0; i < stores.length && allow === NO_ROW; i++) {

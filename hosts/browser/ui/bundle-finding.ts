@@ -78,7 +78,13 @@ function contents(bundle: Bundle, ...more: [string, Child][]): Child[] {
       ['Target', plan.target],
       ['Workload', plan.workload_id],
       ['For', plan.subject_id],
-      ['Approved by', approvals.map(({ approver_id, role }) => `${approver_id} (${role})`).join(', ')],
+      [
+        'Approved by',
+        approvals
+          .map(({ approver_id, role }) => `${approver_id} (${role})`)
+          .sort()
+          .join(', '),
+      ],
       ...more,
     ]),
     h('details', {}, h('summary', {}, 'The signed action plan'), h('pre', {}, fromUtf8(planBytes).trimEnd())),

@@ -17,7 +17,7 @@ export const GROUP_LABELS: Record<GroupName, string> = {
 const HINTS: Partial<Record<GroupName, string>> = {
   main: 'Everything, with each outcome on the row of its allow',
   waiting: 'Held for a person to approve',
-  unknown: 'Allowed, with no outcome on record or an indeterminate one',
+  unknown: 'Allowed or dispatched, with no outcome on record or an indeterminate one',
   changes: 'Policy changes, key rotations, revocations, expiries, recoveries and pruning',
 };
 

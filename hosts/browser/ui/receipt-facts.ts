@@ -17,6 +17,7 @@ export function receiptFacts(receipt: Receipt, digest: string): HTMLElement {
     ['Outcome', outcome && outcomeMeaning(outcome)],
     ['Calls', receipt.count?.toLocaleString('en')],
     ['Request', mono(receipt.request)],
+    ['Attempt', typeof receipt.detail?.attempt === 'string' && mono(receipt.detail.attempt)],
     ['Store', mono(receipt.store)],
     ['Digest', mono(digest)],
   ]);

@@ -1,5 +1,6 @@
 // What events, reasons and outcomes are called on the page. One that is not here is shown as its code.
 import { Event, Reason } from '../../../core/codes.js';
+import { isUnresolved } from '../rows/filter.js';
 import type { Milestone } from '../rows/milestones.js';
 import { type Child, h, icon } from './dom.js';
 
@@ -12,9 +13,9 @@ const EVENTS = new Map<string, [label: string, tone: string]>([
   [Event.OVERRIDE, ['Approved', 'person']],
   [Event.REJECTION, ['Rejected', 'person']],
   [Event.OUTCOME, ['Outcome', 'other']],
-  [Event.DISPATCH_INTENT, ['Dispatching', 'other']],
-  [Event.DISPATCH_RESULT, ['Dispatch result', 'other']],
-  [Event.DISPATCH_REVIEW, ['Dispatch review', 'other']],
+  [Event.DISPATCH_INTENT, ['Dispatch', 'other']],
+  [Event.DISPATCH_RESULT, ['Result', 'other']],
+  [Event.DISPATCH_REVIEW, ['Review', 'other']],
 ]);
 
 const REASONS = new Map<string, string>([
@@ -62,6 +63,5 @@ export function eventBadge(event: string, milestone?: Milestone): HTMLElement {
 
 export function outcomeLabel(outcome: string): Child {
   const label = OUTCOMES.get(outcome)?.[0] ?? outcome;
-  const isOpen = outcome === 'unknown' || outcome === 'indeterminate';
-  return isOpen ? h('span', { class: 'unresolved' }, icon('caution'), label) : label;
+  return isUnresolved(outcome) ? h('span', { class: 'unresolved' }, icon('caution'), label) : label;
 }
