@@ -1,5 +1,8 @@
 import { type Child, h, icon, sentence } from './dom.js';
 
+/** Drawing takes time from the workers. */
+const REDRAW_MS = 250;
+
 export type Tone = 'good' | 'caution' | 'bad' | 'neutral';
 
 export interface Finding {
@@ -25,13 +28,14 @@ export const errorFinding = (subject: string, headline: string, error: unknown):
 export function progressBar(label: string): { element: HTMLElement; set(fraction: number): void } {
   const bar = h('progress', { max: 1, value: 0, 'aria-label': label });
   const percent = h('span', { 'aria-hidden': 'true' }, '0%');
+  let drawnAt = -REDRAW_MS;
   return {
     element: h('div', { class: 'progress' }, h('span', {}, label), percent, bar),
     set(fraction) {
-      const text = `${Math.floor(fraction * 100)}%`;
-      if (percent.textContent === text) return;
+      if (performance.now() - drawnAt < REDRAW_MS) return;
+      drawnAt = performance.now();
       bar.value = fraction;
-      percent.textContent = text;
+      percent.textContent = `${Math.floor(fraction * 100)}%`;
     },
   };
 }

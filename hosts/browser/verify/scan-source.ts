@@ -7,6 +7,10 @@ import { Indexer } from '../rows/indexer.js';
 
 const EXCERPT_BYTES = 1200;
 const NEWLINE = 0x0a;
+const SEAL_START = '{"@s';
+/** The most that the scanner takes in one step. */
+const PIECE_BYTES = 1 << 20;
+const MAX_LINES_SEARCHED = 512;
 
 export interface ScannedSource {
   scanned: Scanned;
@@ -32,8 +36,32 @@ export async function scanSource(trust: Trust, source: Source, options: ScanOpti
 async function scanPrefix(trust: Trust, source: Source, end: number, options: ScanOptions): Promise<ScannedSource> {
   const indexer = new Indexer();
   const onVerified = (lines: Uint8Array, digests: Uint8Array): void => indexer.add(lines, digests);
-  const scanned = await scanFile(trust, source.path, readChunks(source, 0, end), { ...options, onVerified });
+  const scanned = await scanFile(trust, source.path, cutAtSeals(readChunks(source, 0, end)), {
+    ...options,
+    onVerified,
+  });
   return { scanned, runs: scanned.runs, rows: indexer.finish() };
+}
+
+/** The same bytes. A piece that ends with a seal leaves nothing over, so the scanner need not copy it to hand it on. */
+async function* cutAtSeals(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+  for await (let rest of chunks) {
+    while (rest.length > PIECE_BYTES) {
+      const end = endOfLastSeal(rest.subarray(0, PIECE_BYTES)) ?? PIECE_BYTES;
+      yield rest.subarray(0, end);
+      rest = rest.subarray(end);
+    }
+    yield rest;
+  }
+}
+
+function endOfLastSeal(bytes: Uint8Array): number | undefined {
+  for (let end = bytes.lastIndexOf(NEWLINE), lines = 0; end > 0 && lines < MAX_LINES_SEARCHED; lines++) {
+    const start = bytes.lastIndexOf(NEWLINE, end - 1) + 1;
+    if (String.fromCharCode(...bytes.subarray(start, start + SEAL_START.length)) === SEAL_START) return end + 1;
+    end = start - 1;
+  }
+  return undefined;
 }
 
 /** Where a line starts, and where the last seal before it ends. */
@@ -44,11 +72,11 @@ async function locateLine(source: Source, wanted: number): Promise<{ lineStart: 
     for (let at = 0; at < chunk.length && line < wanted; ) {
       const end = chunk.indexOf(NEWLINE, at);
       // The first bytes of a line can lie in two chunks.
-      start += String.fromCharCode(...chunk.subarray(at, at + 4 - start.length));
+      start += String.fromCharCode(...chunk.subarray(at, at + SEAL_START.length - start.length));
       if (end < 0) break;
       at = end + 1;
       found.lineStart = offset + at;
-      if (start === '{"@s') found.sealedEnd = found.lineStart;
+      if (start === SEAL_START) found.sealedEnd = found.lineStart;
       [line, start] = [line + 1, ''];
     }
     if (line === wanted) break;
