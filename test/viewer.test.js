@@ -160,7 +160,7 @@ inViewer('a truncated log is never complete, and a checkpoint exposes it', async
   assert.match(await viewer.text('.finding'), 'LOG-TORN');
   await viewer.chooseFiles([basename(segment), lines.join('\r\n')]);
   assert.match(await viewer.text('.finding'), 'CRLF line ends');
-  await viewer.chooseFiles(segment);
+  await viewer.chooseFiles(segment, [`._${basename(checkpoint)}`, 'a Mac put this here']);
   assert.equal(await viewer.headlines(), COMPLETE);
 });
 

@@ -1,5 +1,5 @@
 // The page's controls, and the files that it holds.
-import { type Evidence, type Given, NO_EVIDENCE, recognize, withFiles } from './files/evidence.js';
+import { type Evidence, type Given, NO_EVIDENCE, ofKind, recognize, withFiles } from './files/evidence.js';
 import { chosenSources, droppedSources } from './files/intake.js';
 import { isServed, servedEvidence } from './files/served.js';
 import type { Source } from './files/source.js';
@@ -44,6 +44,12 @@ function add(sources: () => Source[] | Promise<Source[]>): void {
   });
 }
 
+/** Checkpoints that were added to the served log still apply to it. */
+async function servedAgain(): Promise<Evidence> {
+  const checkpoints = evidence.protectedHeads.length > 0 ? ofKind(evidence.files, 'checkpoint') : [];
+  return withFiles(await servedEvidence(), checkpoints);
+}
+
 function leaveOut(unwanted: Given): void {
   change(() => ({ ...evidence, files: evidence.files.filter((file) => file !== unwanted) }));
 }
@@ -78,7 +84,7 @@ addEventListener('drop', (event) => {
 });
 
 byId('start-over').addEventListener('click', () => change(() => NO_EVIDENCE));
-byId('reload').addEventListener('click', () => change(servedEvidence));
+byId('reload').addEventListener('click', () => change(servedAgain));
 byId('theme').addEventListener('click', () => {
   const isDark = (page.dataset.theme ?? (matchMedia('(prefers-color-scheme: dark)').matches && 'dark')) === 'dark';
   page.dataset.theme = isDark ? 'light' : 'dark';

@@ -28,6 +28,8 @@ const LOG_PATH = /(^|(^|\/)(log|fallback)\/)[^./][^/]*\.jsonl$|(^|\/)[0-9a-f]{16
 const CHECKPOINT_OPENING = /^.+\r?\n\d+\r?\n[A-Za-z0-9+/]{43}=\r?\n/;
 /** `forewrit verify` leaves these out of a project too. */
 const ARCHIVED = /(^|\/)\.forewrit\/archive\//;
+/** What macOS puts beside each file in an archive or on a shared drive. */
+const MAC_METADATA = /(^|\/)\._[^/]*$/;
 
 export const ofKind = (files: Given[], kind: Kind): Given[] => files.filter((file) => file.kind === kind);
 
@@ -49,7 +51,7 @@ export async function recognize(sources: Source[]): Promise<Given[]> {
 
 function kindByOpening(path: string, opening: string): Kind {
   const format = /"@format"\s*:\s*"forewrit-([a-z-]+)\//.exec(opening)?.[1];
-  if (ARCHIVED.test(path) || format === 'case') return 'unused';
+  if (ARCHIVED.test(path) || MAC_METADATA.test(path) || format === 'case') return 'unused';
   if (format === 'trust' || format === 'proof' || format === 'log') return format;
   if (/(^|\/)trust\.json$/.test(path)) return 'trust';
   if (/(^|[./])checkpoint$/.test(path) || CHECKPOINT_OPENING.test(opening)) return 'checkpoint';

@@ -38,7 +38,7 @@ export async function bundleSections(platform: Platform, sources: Source[]): Pro
 }
 
 async function bundleFinding(bundle: Bundle): Promise<HTMLElement> {
-  const subject = `Approval bundle · ${bundle.requestId}`;
+  const subject = 'Approval bundle';
   const now = await bundle.checkAt(new Date().toISOString());
   if (now.outcome === 'PASS') {
     const words = 'Every signature, approval and time limit holds now. This does not show whether the action has run.';
@@ -62,6 +62,7 @@ async function bundleFinding(bundle: Bundle): Promise<HTMLElement> {
     { tone: now.outcome === 'NOT_APPLICABLE' ? 'neutral' : 'bad', subject, headline: REFUSALS[now.outcome] as string },
     h('p', {}, 'A dispatcher would send nothing. The action is not shown, because the bundle does not vouch for it.'),
     facts([
+      ['Request', mono(bundle.requestId)],
       ['Now', reason(now)],
       ['When issued', isDifferent && reason(then)],
     ]),
@@ -74,6 +75,7 @@ function contents(bundle: Bundle, ...more: [string, Child][]): Child[] {
   const { plan, planBytes, approvals } = bundle.contents();
   return [
     facts([
+      ['Request', mono(bundle.requestId)],
       ['Tool', plan.tool],
       ['Target', plan.target],
       ['Workload', plan.workload_id],
