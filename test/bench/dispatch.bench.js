@@ -8,8 +8,8 @@ import { digestOf } from '../../dist/hosts/node/dispatch/index.js';
 import { openBank } from '../support/dispatch.js';
 import { median } from './measure.js';
 
-const WARM_UP = 60;
-const ROUNDS = 200;
+const WARM_UP = 40;
+const ROUNDS = 60;
 /** Three control documents, the decision, its replay, six artifacts, three replies, and our two own signatures. */
 const P256_CHECKS = 16;
 /** Two commits of the log. */

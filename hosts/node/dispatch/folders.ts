@@ -100,14 +100,14 @@ export function readInbox(inbox: string, requestId: string): Files {
 
 /** Writes files under the folders that their paths start with, such as `{ control: '/etc/h018' }`. */
 export async function writeFolders(folders: { control?: string; inbox?: string }, files: Files): Promise<void> {
-  for (const [path, file] of Object.entries(files as Record<string, string | Uint8Array>)) {
+  const targets = Object.entries(files as Record<string, string | Uint8Array>).map(([path, file]) => {
     const [first, ...rest] = path.split('/');
     const root = first === 'control' || first === 'inbox' ? folders[first] : undefined;
     if (!root || rest.includes('..')) throw new Error(`${JSON.stringify(path)} is in none of the given folders`);
-    const target = join(root, ...rest);
-    await realDisk.makeFolder(dirname(target), true);
-    await realDisk.replace(target, Buffer.from(file), true);
-  }
+    return { path: join(root, ...rest), bytes: Buffer.from(file) };
+  });
+  for (const folder of new Set(targets.map(({ path }) => dirname(path)))) await realDisk.makeFolder(folder, true);
+  await Promise.all(targets.map(({ path, bytes }) => realDisk.replace(path, bytes, true)));
 }
 
 async function flushed(path: string, flags: 'wx' | 'r', content?: Uint8Array | string): Promise<void> {
