@@ -1,4 +1,5 @@
 // The ports that a deployment gives a dispatcher, and the reading back of what the dispatcher wrote to its log.
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { fromUtf8 } from '../../portable/bytes.js';
 import { ForewritError } from '../../portable/errors.js';
@@ -9,7 +10,7 @@ import { record, whenHealthy } from '../evidence/record.js';
 import type { ProjectLayout } from '../layout.js';
 import { FileBlobs } from '../providers/file-blobs.js';
 import { realDisk } from '../providers/real-disk.js';
-import type { DispatcherOptions } from './ports.js';
+import type { AttemptStore, DispatcherOptions } from './ports.js';
 
 /** The receipts of dispatch events, and the time from which the log is here to be read. */
 export interface DispatchHistory {
@@ -24,9 +25,23 @@ export function deploymentPorts(
   return {
     log: { record: (note) => whenHealthy(coordinator, () => record(coordinator, [note])) },
     nonces: coordinator.providers.nonces,
-    attempts: new FileBlobs(realDisk, join(layout.data, 'attempts')),
+    attempts: attemptFolder(join(layout.data, 'attempts')),
     // A clock that is set back cannot revive what the deployment has seen expire.
     clock: { now: () => Math.max(coordinator.now(), coordinator.snapshot.state.time.highest) },
+  };
+}
+
+/** Each file is written once, in one trip to the disk. One that a crash tore reads as absent, and nothing has followed it. */
+function attemptFolder(folder: string): AttemptStore {
+  const files = new FileBlobs(realDisk, folder);
+  return {
+    get: (name) => files.get(name),
+    list: () => files.list(),
+    async put(name, bytes) {
+      if (!existsSync(folder)) await realDisk.makeFolder(folder);
+      const stored = await realDisk.append(join(folder, name), 0, bytes);
+      if (Buffer.compare(stored, bytes) !== 0) throw new Error('an attempt was not stored as it was written');
+    },
   };
 }
 

@@ -8,9 +8,10 @@ import {
   lstatSync,
   openSync,
   readdirSync,
+  readFileSync,
   readSync,
 } from 'node:fs';
-import { mkdir, open, readFile, rename, rm } from 'node:fs/promises';
+import { mkdir, open, rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { type Files, MAX_BUNDLE_BYTES, MAX_FILE_BYTES, type Unread } from '../../portable/dispatch/judge.js';
 import { realDisk, unlessMissing } from '../providers/real-disk.js';
@@ -143,8 +144,8 @@ export function outboxFolder(folder: string): Outbox {
         await Promise.allSettled([draft, `${draft}.sig`].map((path) => rm(path, { force: true })));
         throw error;
       }
-      const [stored] = await Promise.all([readFile(final), flushed(folder, 'r')]);
-      if (!stored.equals(decision)) throw new Error(`${final} does not hold what was written to it`);
+      await flushed(folder, 'r');
+      if (!readFileSync(final).equals(decision)) throw new Error(`${final} does not hold what was written to it`);
       return final;
     },
 

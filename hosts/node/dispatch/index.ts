@@ -8,7 +8,14 @@ export type { Party } from './envelope.js';
 export { outboxFolder, readControlFolder, readInbox, writeFolders } from './folders.js';
 export type { ActionPlan, ExecutionDecision, LiveContext, SignedContext, StateBinding } from './formats.js';
 export { type Issued, issueDecision, replayDecision } from './issuer.js';
-export type { DispatcherOptions, DispatchLog, DispatchRequest, ExecutionContext, Outbox } from './ports.js';
+export type {
+  AttemptStore,
+  DispatcherOptions,
+  DispatchLog,
+  DispatchRequest,
+  ExecutionContext,
+  Outbox,
+} from './ports.js';
 export { type Effect, localRoute, type ResourceState } from './provider.js';
 export type { Reconciliation } from './reconcile.js';
 export { remoteRoutes } from './remote.js';

@@ -15,6 +15,9 @@ export interface DispatchLog {
   record(note: Note): Promise<void>;
 }
 
+/** No name is written twice, and a write is durable when it resolves. Any `Blobs` will do. */
+export type AttemptStore = Pick<Blobs, 'get' | 'put' | 'list'>;
+
 /** Where signed execution decisions go. A name is a file name without `.json`. */
 export interface Outbox {
   /** Throws if a decision could not be published now. */
@@ -32,7 +35,7 @@ export interface DispatcherOptions {
   nonces: NonceStore;
   log: DispatchLog;
   /** Private. It keeps each attempt's request, live context and replies, to which the log only commits. */
-  attempts: Blobs;
+  attempts: AttemptStore;
   outbox: Outbox;
   /** Signs execution decisions. Its public key is the control folder's `keys/h018-execution.pub`. */
   signer: DocumentSigner;
