@@ -96,7 +96,7 @@ export interface ProtectedState {
   advance(from: State, to: State): Promise<boolean>;
   /** Raises the stream's worker generation. */
   fence(): Promise<void>;
-  /** Every stream that is in use. */
+  /** Every stream that is in use, or that a takeover closed. Not those that a recovery gave up. */
   streams(): Awaitable<StreamState[]>;
 }
 
