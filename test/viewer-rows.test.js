@@ -151,6 +151,23 @@ test('a dispatch is joined to its result, and one without is unknown', async () 
   assert.equal([...select(ledger, groupRows(ledger), { ...NO_FILTER, group: 'unknown' }).rows], [1]);
 });
 
+test('streams are interleaved by time, and an outcome finds its allow by digest', async () => {
+  const folder = freshFolder();
+  const log = await stampedLog(folder);
+  const streams = ['a', 'b', 'c'].map((digit) => digit.repeat(16));
+  const written = [...streams, ...Array.from({ length: 40 }, () => random.pick(streams))];
+  const allows = [];
+  for (const stream of written) allows.push(...(await log.add([], [payment(5)], stream)));
+  // Each stream has an allow with this number.
+  await log.add([outcomeLine(...allows[1], 'failed')], [], streams[2]);
+  const texts = readdirSync(join(folder, 'log')).map((name) => readFileSync(join(folder, 'log', name), 'utf8'));
+  const ledger = await ledgerOf(log.authority, ...texts);
+  assert.equal(
+    Array.from(ledger.order.subarray(0, -1), (row) => [ledger.place(row).store, ledger.outcome(row)]),
+    written.map((stream, at) => [`${stream}/primary`, at === 1 ? 'failed' : 'unknown']),
+  );
+});
+
 test('segments in any order, or in one file, give one history that can be proved', async () => {
   const project = Project.create(`${POLICY}log: { segment: 1KiB }\n`);
   const gate = await project.open();

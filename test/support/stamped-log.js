@@ -19,21 +19,23 @@ export async function stampedLog(folder) {
   const signer = signers.receipt.publicKey;
   mkdirSync(join(folder, 'log'), { recursive: true });
   writeFileSync(join(folder, 'trust.json'), JSON.stringify(authority.trustFile));
-  let head = emptyHead(authority.summary.deployment, `${STREAM}/primary`);
-  let bytes = SEGMENT_BYTES;
+  const tails = new Map();
+  let receipts = 0;
   return {
     authority,
     /** Gives the digest and number of each allow. */
-    async add(notes, calls = []) {
+    async add(notes, calls = [], stream = STREAM) {
+      const empty = { head: emptyHead(authority.summary.deployment, `${stream}/primary`), bytes: SEGMENT_BYTES };
+      const { head, bytes } = tails.get(stream) ?? empty;
       const roll = bytes >= SEGMENT_BYTES;
-      const moment = { clock: now + head.size * 100, epoch: 1, highest: now, mode: 'normal', recovery: 0 };
+      const moment = { clock: now + receipts * 100, epoch: 1, highest: now, mode: 'normal', recovery: 0 };
       const stamped = authority.stamp({ head, moment, roll, signer }, notes, calls);
       const sealed = authority.seal(stamped.head, signer, await signers.receipt.sign(Buffer.from(stamped.message)));
       const commit = Buffer.concat([stamped.lines, sealed.line]);
       const first = head.size + notes.length;
-      head = sealed.head;
-      appendFileSync(join(folder, 'log', segmentName(STREAM, 'primary', head.segment)), commit);
-      bytes = (roll ? 0 : bytes) + commit.length;
+      appendFileSync(join(folder, 'log', segmentName(stream, 'primary', sealed.head.segment)), commit);
+      tails.set(stream, { head: sealed.head, bytes: (roll ? 0 : bytes) + commit.length });
+      receipts += notes.length + calls.length;
       return stamped.decisions.flatMap(([id, verdict], at) => (verdict === 'allow' ? [[id, first + at]] : []));
     },
   };
