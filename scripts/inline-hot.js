@@ -22,7 +22,7 @@ export default class InlineHot {
   afterCompile(module) {
     binaryen.setOptimizeLevel(2);
     binaryen.setShrinkLevel(1);
-    binaryen.setAlwaysInlineMaxSize(12);
+    binaryen.setAlwaysInlineMaxSize(8);
     binaryen.setOneCallerInlineMaxSize(80);
     module.runPasses([...TIDYING, 'inlining-optimizing']);
 

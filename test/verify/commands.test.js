@@ -19,6 +19,7 @@ const ARGS = { amount: 120, to: 'acct-\u202e7', note: 'opaque words' };
 /** It has an allow, a denial, an approval, an allow that never ended, a rotation, and several segments. */
 const project = Project.create(`${POLICY}log: { segment: 2KiB }\n`);
 {
+  project.must('checkpoint', '--out', 'first.checkpoint');
   const gate = await project.open();
   await gate.call('pay', ARGS, { ...BOT, subject: 'user-1' });
   await gate.call('pay', { amount: 9000, to: 'a' }, BOT);
@@ -212,6 +213,15 @@ test('a commit past a tail that does not move is reported, and no checkpoint cov
   fs.writeFileSync(state, before);
   assert.match(crashed.must('verify').stdout, /2 receipts.*past the protected tail/s);
   assert.is(crashed.must('checkpoint', '--json').json.size, 1);
+});
+
+test('after a prune, an early checkpoint and an early receipt need the archive', () => {
+  project.must('prune', '--before', '0s');
+  const verify = (...paths) => project.cli('verify', ...paths, '--checkpoint', 'first.checkpoint');
+  assert.match(project.must('verify').stdout, 'went to an archive');
+  assert.equal([verify().status, verify('.forewrit/archive', '.forewrit/log').status], [3, 0]);
+  assert.match(verify().stdout, 'first.checkpoint lies in the pruned part');
+  assert.equal([project.cli('prove', '1').status, project.cli('prove', '1', '.forewrit/archive').status], [2, 0]);
 });
 
 const large = new Project();
