@@ -99,6 +99,16 @@ test('cases that were saved with CRLF and a byte-order mark, or come in small ch
   assert.is((await replay({ cases: bytewise })).same, DECISIONS);
 });
 
+test('the case of an allow that was not recorded, and a hole of zeros, are no alteration', async () => {
+  const { cases } = inputs();
+  const withoutDenials = edited(cases, (text) => text.replace(/^.*"original":.*\n/gm, ''));
+  const lost = await replay({ cases: withoutDenials });
+  assert.equal([lost.ok, lost.altered, lost.missing > 0], [true, 0, true]);
+  const [name, text] = Object.entries(cases).find(([file]) => file.includes('primary'));
+  const holed = await replay({ cases: { ...cases, [name]: `{"@form${'\0'.repeat(99)}${text}` } });
+  assert.is(holed.same, DECISIONS);
+});
+
 test('an altered case is a failure, wherever the change is', async () => {
   const { cases } = inputs();
   const [name, text] = Object.entries(cases).find(([file]) => file.includes('primary'));

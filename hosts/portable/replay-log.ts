@@ -1,6 +1,6 @@
 // Verifies a log, and has the core decide each of its cases again. Memory is bounded by one segment.
 import { Authority } from './authority.js';
-import { fromUtf8, parseUtf8 } from './bytes.js';
+import { fromUtf8, parseUtf8, toHex } from './bytes.js';
 import { ForewritError } from './errors.js';
 import type { LogFault } from './faults.js';
 import type { Floors, KnownHead, Receipt } from './formats.js';
@@ -145,7 +145,9 @@ export class Replay {
     let count = 0;
     let previous: Decided | undefined;
     for await (const lines of linesOf(chunks)) {
-      const candidates = lines.map((bytes): Candidate => {
+      const candidates = lines.map((whole): Candidate => {
+        // A block that was never written reads as zeros, and takes the line end before the next case with it.
+        const bytes = whole.includes(0) && whole.at(-1) !== 0 ? whole.subarray(whole.lastIndexOf(0) + 1) : whole;
         const decided = segment.namedBy(bytes);
         return { bytes, line: ++count, decided, mark: '?', recomputed: undefined, authority: undefined };
       });
@@ -158,7 +160,7 @@ export class Replay {
           if (isTorn(text)) continue;
           const claimed = decided?.standing === 'unmatched' ? decided : undefined;
           for (const other of [claimed, segment.following(previous, text)])
-            if (other) other.impostor ??= { file, line };
+            if (other && !this.#isReplacedBy(bytes, other)) other.impostor ??= { file, line };
           continue;
         }
         previous = decided;
@@ -172,6 +174,11 @@ export class Replay {
         }
       }
     }
+  }
+
+  /** The case of an allow that could not be recorded rightly bears the number of the denial that took its place. */
+  #isReplacedBy(stray: Uint8Array, { bytes }: Decided): boolean {
+    return parseUtf8<Receipt>(bytes).original === toHex(this.trust.core.run('sha256', stray)[0]);
   }
 
   /** One call of the core for each release among them. */

@@ -13,7 +13,8 @@ const more = (total: number, shown: number): string | false =>
 function failureWords({ kind, file, line, case: place, recorded, recomputed }: ReplayFailure): string {
   const receipt = `the receipt at ${file}:${line} (${recorded.event}, ${recorded.reason})`;
   const start = `  ${place.file}:${place.line}:`;
-  if (kind === 'altered') return `${start} this case was altered: it is not the one that ${receipt} names.`;
+  if (kind === 'altered')
+    return `${start} this is not the case that ${receipt} names. It was altered, unless a failed commit left it and the right one was lost.`;
   if (kind === 'forged') return `${start} the approval in this case has a wrong signature, yet ${receipt} rests on it.`;
   return `${start} this case does not give ${receipt}. It gives:\n    ${recomputed}`;
 }
