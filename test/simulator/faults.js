@@ -111,6 +111,15 @@ const PROVIDER_FAULTS = ['provider error', 'late provider', 'hung provider', 'fa
 /** Reads far outnumber writes. */
 const READ_WEIGHT = 0.1;
 
+const BLOB_FOLDERS = {
+  'artifacts.put': '/state/artifacts',
+  'history.put': '/project/.forewrit/artifacts',
+  'salvage.put': '/project/.forewrit/salvage',
+};
+
+/** To acknowledge a value that an earlier attempt left unflushed is to lie about a flush, which no read-back can see. */
+const isShown = (world, label, name) => label in BLOB_FOLDERS && world.root.find(`${BLOB_FOLDERS[label]}/${name}`);
+
 function faultyCall(world, owner, label, call, { claims, garbles, holdsLock }) {
   const { faults, random, scheduler } = world;
   const weight = claims ? 1 : READ_WEIGHT;
@@ -123,7 +132,8 @@ function faultyCall(world, owner, label, call, { claims, garbles, holdsLock }) {
     );
     if (!fault) return call(...args);
     world.trace?.(`${owner.name} ${label}: ${fault}`);
-    if (fault === 'false acknowledgment') return Promise.resolve(claims(...args));
+    if (fault === 'false acknowledgment')
+      return isShown(world, label, args[0]) ? call(...args) : Promise.resolve(claims(...args));
     if (fault === 'malformed value') return random.pick(NONSENSE);
     if (fault === 'hung provider' && !holdsLock) return new Promise(() => {});
     const trouble = async () => {
