@@ -38,14 +38,18 @@ export async function openTrust(platform: Platform, { trust, root }: TrustOption
       `the trust file cannot be used: ${error.message}. Get trust.json again from the deployment`,
     );
   });
-  if (root !== undefined && !loaded.summary.fingerprints.includes(root.toLowerCase().replace(/^sha256:|[\s:]/g, ''))) {
-    const found = loaded.summary.fingerprints.join(', ');
-    throw new ForewritError(
-      ROOT_MISMATCH,
-      `the trust file's root is ${found}, not the one that you gave. Do not rely on this log`,
-    );
-  }
+  requireRoot(loaded.summary.fingerprints, root);
   return loaded;
+}
+
+/** Throws if a root is given and is not among the fingerprints. Its letter case, spaces and colons do not matter. */
+export function requireRoot(fingerprints: string[], root: string | undefined): void {
+  if (root === undefined || fingerprints.includes(root.toLowerCase().replace(/^sha256:|[\s:]/g, ''))) return;
+  const found = fingerprints.join(', ');
+  throw new ForewritError(
+    ROOT_MISMATCH,
+    `the trust file's root is ${found}, not the one that you gave. Do not rely on this log`,
+  );
 }
 
 export async function verifyLogOn(platform: Platform, options: VerifyLogOptions): Promise<LogVerdict> {

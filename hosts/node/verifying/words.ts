@@ -3,6 +3,7 @@ import type { FaultKind, LogFault } from '../../portable/faults.js';
 import type { ReceiptVerdict } from '../../portable/proof.js';
 import type { Report } from '../cli/command.js';
 import { columns } from '../cli/visible.js';
+import type { BundleVerdict } from './verify-bundle.js';
 import type { FilesVerdict } from './verify-files.js';
 
 const KINDS: Record<FaultKind, string> = {
@@ -89,6 +90,17 @@ export function proofWords(verdict: ReceiptVerdict, pinned: boolean, comparedArg
     rootWords(verdict.fingerprint, pinned),
   ];
   return lines.filter(Boolean).join('\n');
+}
+
+export function bundleWords(
+  { outcome, reasonCode, requestId, at, fingerprint }: BundleVerdict,
+  pinned: boolean,
+): string {
+  const finding =
+    outcome === 'PASS'
+      ? `Authorized: every signature, approval and time limit of ${requestId} holds at ${at}. This does not show whether the action has run.`
+      : `NOT AUTHORIZED at ${at}: ${outcome} ${reasonCode}. To check it as of another time, pass --at.`;
+  return `${finding}\n${rootWords(fingerprint, pinned)}`;
 }
 
 /** For a command that will not vouch for a faulty log. */

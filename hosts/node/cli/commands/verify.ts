@@ -3,9 +3,10 @@ import { ForewritError } from '../../../portable/errors.js';
 import type { LogFault } from '../../../portable/faults.js';
 import { ROOT_MISMATCH } from '../../../portable/verify-log.js';
 import { readSmallFile } from '../../verifying/locate.js';
+import { type BundleOptions, isBundle, verifyBundle } from '../../verifying/verify-bundle.js';
 import { type VerifyRequest, verifyFiles } from '../../verifying/verify-files.js';
 import { formatOf, verifyProofFile } from '../../verifying/verify-proof.js';
-import { faultWords, proofWords, verdictWords } from '../../verifying/words.js';
+import { bundleWords, faultWords, proofWords, verdictWords } from '../../verifying/words.js';
 import { defineCommand, type Report } from '../command.js';
 
 const FAULTY = 1;
@@ -15,11 +16,12 @@ export const command = defineCommand({
   usage: [
     '[LOG...] [--trust FILE] [--root FINGERPRINT] [--checkpoint FILE] [--quick]',
     'PROOF [--trust FILE] [--root FINGERPRINT] [--args FILE]',
+    'INBOX/REQUEST_ID [--trust CONTROL] [--root FINGERPRINT] [--at TIME]',
   ],
   about: [
-    'Checks a log or a proof offline, with no keys, and writes nothing.',
+    'Checks a log, a proof or an approval bundle offline, with no keys, and writes nothing.',
     "LOG is a segment, a folder of them, an export or a project; by default, this project's log.",
-    'Exit 0: intact and complete, or a valid proof. 1: faulty. 2: could not run. 3: intact, but not proven complete.',
+    'Exit 0: intact and complete, or a valid proof or bundle. 1: faulty. 2: could not run. 3: intact, but not proven complete.',
   ].join('\n'),
   options: {
     trust: { value: 'FILE', about: 'the trust.json to check against; by default, the one beside the log' },
@@ -27,6 +29,7 @@ export const command = defineCommand({
     checkpoint: { value: 'FILE', multiple: true, about: 'a checkpoint that the log must reach or extend' },
     quick: { about: "check every hash, but only the last signature of each signer's run" },
     args: { value: 'FILE', about: 'JSON arguments that the call in a disclosed proof must have had' },
+    at: { value: 'TIME', about: 'when an approval bundle must hold; by default, now' },
   },
   maxPositionals: Number.POSITIVE_INFINITY,
   examples: [
@@ -34,11 +37,16 @@ export const command = defineCommand({
     'forewrit verify audit-2027 --root "$ROOT" --checkpoint january.checkpoint',
     'forewrit verify refund.proof.json --trust trust.json',
   ],
-  async run({ dir, positionals: paths, options: { trust, root, checkpoint: checkpoints, quick, args } }) {
+  async run({ dir, positionals: paths, options: { trust, root, checkpoint: checkpoints, quick, args, at } }) {
     const request = { paths, dir, trust, root, checkpoints, quick };
     const proof = paths.find((path) => formatOf(path) === 'proof');
     if (proof === undefined && args !== undefined) throw new ForewritError('USAGE', '--args goes with a proof');
+    const bundle = paths.find(isBundle);
+    if (bundle === undefined && at !== undefined) throw new ForewritError('USAGE', '--at goes with an approval bundle');
+    if ((proof ?? bundle) !== undefined && (paths.length > 1 || checkpoints))
+      throw new ForewritError('USAGE', `${proof ?? bundle} is checked alone: with no log and no checkpoint`);
     try {
+      if (bundle !== undefined) return await reportOnBundle(bundle, { trust, root, at });
       return await (proof === undefined ? reportOnLog(request) : reportOnProof(proof, request, args));
     } catch (error) {
       if ((error as ForewritError).code !== ROOT_MISMATCH) throw error;
@@ -57,8 +65,6 @@ async function reportOnLog(request: VerifyRequest): Promise<Report> {
 }
 
 async function reportOnProof(path: string, request: VerifyRequest, argsPath?: string): Promise<Report> {
-  if (request.paths.length > 1 || request.checkpoints)
-    throw new ForewritError('USAGE', `${path} is a proof, which is checked alone: with no log and no checkpoint`);
   const args = argsPath === undefined ? undefined : fromUtf8(readSmallFile(argsPath, 'file of arguments'));
   const verdict = await verifyProofFile(path, request, args);
   return {
@@ -67,6 +73,12 @@ async function reportOnProof(path: string, request: VerifyRequest, argsPath?: st
     text: proofWords(verdict, request.root !== undefined, args !== undefined),
     exitCode: verdict.valid ? 0 : FAULTY,
   };
+}
+
+async function reportOnBundle(path: string, options: BundleOptions): Promise<Report> {
+  const verdict = await verifyBundle(path, options);
+  const exitCode = { PASS: 0, FAIL: FAULTY, INSUFFICIENT_DATA: FAULTY, ERROR: FAULTY, NOT_APPLICABLE: UNPROVEN };
+  return { json: verdict, text: bundleWords(verdict, options.root !== undefined), exitCode: exitCode[verdict.outcome] };
 }
 
 /** The check ran and the answer is no: this is what a log that was replaced together with its trust file looks like. */
