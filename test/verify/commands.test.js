@@ -11,6 +11,7 @@ import { LogWriter, trustFile } from '../../scripts/vectors/log-writer.js';
 import { hasProgram, needing } from '../support/needs.js';
 import { BOT, CLI, forewrit, freshFolder, LIBRARY, POLICY, Project } from '../support/project.js';
 import * as second from '../support/second-verifier.js';
+import { allVectors } from '../support/vectors.js';
 
 const repository = fileURLToPath(new URL('../..', import.meta.url));
 const read = (path) => fs.readFileSync(path, 'utf8');
@@ -222,6 +223,15 @@ test('after a prune, an early checkpoint and an early receipt need the archive',
   assert.equal([verify().status, verify('.forewrit/archive', '.forewrit/log').status], [3, 0]);
   assert.match(verify().stdout, 'first.checkpoint lies in the pruned part');
   assert.equal([project.cli('prove', '1').status, project.cli('prove', '1', '.forewrit/archive').status], [2, 0]);
+});
+
+test('an approval bundle holds at its time and under its root, and not later', () => {
+  const { files, request_id: id, now } = Object.values(allVectors()).find(({ expect }) => expect?.outcome === 'PASS');
+  const bundle = new Project();
+  for (const [path, content] of Object.entries(files)) bundle.write(path, content);
+  const verify = (...args) => bundle.cli('verify', `inbox/${id}`, ...args);
+  assert.match(verify('--at', now).stdout, /^Authorized/);
+  assert.equal([verify('--at', '2999-01-01').status, verify('--at', now, '--root', fingerprint).status], [1, 1]);
 });
 
 const large = new Project();
