@@ -1,13 +1,6 @@
-const HIDDEN = /[\p{C}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]|(?! )\p{Zs}/gu;
+import { visible } from '../../portable/visible.js';
 
-const escapeUnits = (character: string): string =>
-  Array.from(
-    { length: character.length },
-    (_, at) => `\\u${character.charCodeAt(at).toString(16).padStart(4, '0')}`,
-  ).join('');
-
-/** Spells out control, bidirectional and invisible characters, so that text cannot move the cursor or hide. */
-export const visible = (text: string): string => text.replace(HIDDEN, escapeUnits);
+export { visible };
 
 /** Keeps line ends. JSON stays the same JSON. */
 export const visibleLines = (text: string): string => text.split('\n').map(visible).join('\n');
