@@ -30,10 +30,6 @@ export function openGateOn<Tools extends Handlers>(
   handlers: Tools,
   code: CodeLoader,
 ): Promise<Gate<Tools>> {
-  const admit = async (trust: TrustFile): Promise<void> => {
-    requireOwnTrust(deployment.layout.trust, trust);
-    // An older copy, such as a checkout or an image has, is brought up to date where it can be written.
-    await deployment.providers.publishTrust(trust).catch(() => {});
-  };
+  const admit = (trust: TrustFile): void => requireOwnTrust(deployment.layout.trust, trust);
   return Gate.open(deployment, { ...deployment.site, admit }, handlers, code);
 }

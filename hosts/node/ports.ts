@@ -182,8 +182,8 @@ export interface Providers {
   waiting: Blobs;
   /** Bytes that recovery took out of a log. */
   salvage: Blobs;
-  /** Brings the published copy of the trust file up to date. */
-  publishTrust(trust: TrustFile): Promise<void>;
+  /** Brings the published copy of the trust file up to date. One that somebody changed is left for a person to see. */
+  publishTrust(trust: TrustFile, replacesForeign?: boolean): Promise<void>;
   close(): Promise<void>;
 }
 

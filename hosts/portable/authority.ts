@@ -1,6 +1,6 @@
 // A release whose signatures have been checked, and everything that the core decides under it.
 import { Refusal } from '../../core/codes.js';
-import { fromUtf8, parseUtf8, randomHex } from './bytes.js';
+import { fromUtf8, parseUtf8 } from './bytes.js';
 import type { Core } from './core.js';
 import type { Floors, Grant, Head, Moment, Note, ReleaseFile, Request, Verdict } from './formats.js';
 import type { Operation, Settings } from './payloads.js';
@@ -135,7 +135,7 @@ export class Authority extends Trust {
 
   /** Decides the calls and makes the receipts, the notes' first. `notes` are from `noteLine` or `outcomeLine`. */
   stamp(context: CommitContext, notes: readonly string[], calls: readonly Judged[]): Stamped {
-    let input = `${JSON.stringify({ ...context, seed: randomHex(16) })}\n${notes.join('')}`;
+    let input = `${JSON.stringify({ ...context, seed: freshSeed() })}\n${notes.join('')}`;
     for (const call of calls) input += callLines(call);
     const [summary, claims, lines, cases] = this.core.run('commit', input);
     const { head, message, time, results } = parseUtf8<
@@ -170,6 +170,9 @@ export class Authority extends Trust {
 export function outcomeLine(allow: string, allowSeq: number, outcome: string): string {
   return `+{"allow":"${allow}","allowSeq":${allowSeq},"event":"outcome","outcome":"${outcome}"}\n`;
 }
+
+/** 122 random bits from the platform's pool, which is many times cheaper than asking for fresh ones each commit. */
+const freshSeed = (): string => crypto.randomUUID().replaceAll('-', '');
 
 function callLines({ request, argsText }: Judged): string {
   return `${JSON.stringify(request)}\n${argsText}\n`;

@@ -253,6 +253,9 @@ test('a gate does not open under a trust file that was changed, and brings an ol
   const current = project.trust;
   project.write('.forewrit/trust.json', JSON.stringify({ ...current, root: project.signer('admin').publicKey }));
   assert.is((await rejection(project.open())).code, 'TRUST-MISMATCH');
+  assert.is(project.cli('status', '--json').json.error.code, 'TRUST-MISMATCH');
+  project.must('publish');
+  assert.equal(project.trust, current);
   project.write('.forewrit/trust.json', `\ufeff${JSON.stringify(older, null, 4).replaceAll('\n', '\r\n')}`);
   await (await project.open()).close();
   assert.equal(project.trust, current);

@@ -64,12 +64,16 @@ export async function loadProduction(mutation) {
     compile(['node/providers/real-disk'], mutation),
   ]);
   const entropy = { random: undefined };
+  const randomUUID = () => Buffer.from(getRandomValues(new Uint8Array(16))).toString('hex');
   const getRandomValues = (bytes) => {
     for (let at = 0; at < bytes.length; at++) bytes[at] = entropy.random.uint32();
     return bytes;
   };
   const code = {
-    ...kernel({ 'node:crypto': { ...nodeCrypto, verify: verifyRemembering } }, { crypto: { getRandomValues } }),
+    ...kernel(
+      { 'node:crypto': { ...nodeCrypto, verify: verifyRemembering } },
+      { crypto: { getRandomValues, randomUUID } },
+    ),
   };
   return {
     ...code,

@@ -68,12 +68,19 @@ export async function rebuildState(
   });
 }
 
+/** A release whose activation failed is stored too, and the next one then forks from it. That one was signed later. */
+function isLater(candidate: Authority, newest: Authority): boolean {
+  const signedAt = ({ release }: Authority): number =>
+    Math.max(...[release.revocation, ...release.trust.authorizations].map(({ body }) => body.issued));
+  return newest.precedes(candidate) || (!candidate.precedes(newest) && signedAt(candidate) > signedAt(newest));
+}
+
 async function newestRelease({ providers, platform, layout }: Deployment): Promise<Authority> {
   let newest: Authority | undefined;
   for (const store of [providers.history, providers.artifacts]) {
     for (const { name } of await store.list()) {
       const authority = await Authority.load(platform, (await store.get(name)) ?? '').catch(() => undefined);
-      if (authority?.summary.deployment === layout.deployment && (!newest || newest.precedes(authority)))
+      if (authority?.summary.deployment === layout.deployment && (!newest || isLater(authority, newest)))
         newest = authority;
     }
   }

@@ -24,7 +24,7 @@ export async function activate(coordinator: Coordinator, make: ReleaseMaker): Pr
     const commit = new Commit(coordinator, 'primary', moment, next);
     await commit.write(commit.stamp(notes), { ...change, retiring: false });
   }
-  await coordinator.publishTrust(next);
+  await coordinator.publishTrust(next, true);
   return next;
 }
 
@@ -68,8 +68,8 @@ export async function prepareActivation(
       "this release retires this machine's receipt key before the end of its log. Run `forewrit rotate receipt` here",
     );
   }
-  await deadline.within('artifact store', storeRelease(providers, next));
   if (retired.length > 0) await coordinator.advanceStream({ retiring: true });
+  await deadline.within('artifact store', storeRelease(providers, next));
   return next;
 }
 

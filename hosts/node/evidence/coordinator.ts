@@ -142,7 +142,9 @@ export class Coordinator {
     const hasRecovered = before !== undefined && stream.recovery > before.recovery;
     if (authority !== this.authority?.digest) await this.#loadAuthority(authority, hasRecovered);
     this.floorMismatch = !sameFloors(floors, this.authority.floors);
-    if (hasRecovered) this.unlatched = null;
+    // A sibling's unattended exit from an outage says nothing about a fault that only this process has found.
+    if (hasRecovered && (stream.id !== before.id || isUnattendedCause(this.unlatched ?? Cause.OUTAGE)))
+      this.unlatched = null;
     if (this.followers?.primary.store !== storeOf(stream.id, 'primary') || (hasRecovered && this.#doubtsLogs)) {
       this.followers = this.followersOf(stream.id);
     }
@@ -227,9 +229,9 @@ export class Coordinator {
   }
 
   /** Call it under the lock, once the authority is active: a trust file that ran ahead could retire a key too early. */
-  async publishTrust(authority: Authority): Promise<void> {
+  async publishTrust(authority: Authority, replacesForeign = false): Promise<void> {
     this.#trustSeenTo = authority;
-    await this.deadline.write('trust file', this.providers.publishTrust(authority.trustFile));
+    await this.deadline.write('trust file', this.providers.publishTrust(authority.trustFile, replacesForeign));
   }
 
   /** An activation may have died before it published. No call depends on the file, so a failure is only tried again. */

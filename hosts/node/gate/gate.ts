@@ -65,12 +65,12 @@ export class Gate<Tools extends Handlers = Handlers> {
   /** Verifies the newest log in full, and heals what needs no person. A stream that stays blocked still opens, and denies. */
   static async open<Tools extends Handlers>(
     surroundings: Surroundings,
-    site: Site & { admit?(trust: TrustFile): Promise<void> },
+    site: Site & { admit?(trust: TrustFile): void },
     handlers: Tools,
     code?: CodeLoader,
   ): Promise<Gate<Tools>> {
     const coordinator = await Coordinator.open(surroundings, true);
-    await site.admit?.(coordinator.authority.trustFile);
+    site.admit?.(coordinator.authority.trustFile);
     const gate = new Gate(coordinator, site, handlers, code);
     await gate.#toolbox.load(coordinator.authority);
     if (gate.#toolbox.error !== undefined) throw gate.#toolbox.error;

@@ -1,7 +1,8 @@
-import { fromUtf8, toUtf8 } from '../../portable/bytes.js';
+import { toUtf8 } from '../../portable/bytes.js';
 import type { TrustFile } from '../../portable/formats.js';
 import type { Layout } from '../layout.js';
 import type { Providers } from '../ports.js';
+import { standingOf } from '../published-trust.js';
 import type { Disk } from './disk.js';
 import { FileBlobs } from './file-blobs.js';
 import { FileCases } from './file-cases.js';
@@ -27,17 +28,17 @@ export function localProviders(disk: Disk, layout: Layout): Providers {
     history: new FileBlobs(disk, layout.history),
     waiting: new FileBlobs(disk, `${layout.state}/waiting`),
     salvage: new FileBlobs(disk, layout.salvage),
-    publishTrust: (trust) => writeTrust(disk, layout, trust),
+    publishTrust: (trust, replacesForeign = false) => writeTrust(disk, layout, trust, replacesForeign),
     close: async () => {},
   };
 }
 
 export const trustText = (trust: TrustFile): string => `${JSON.stringify(trust, null, 2)}\n`;
 
-/** A file that already has the newest authorization is left alone: version control may have brought a later one. */
-async function writeTrust(disk: Disk, layout: Layout, trust: TrustFile): Promise<void> {
+async function writeTrust(disk: Disk, layout: Layout, trust: TrustFile, replacesForeign: boolean): Promise<void> {
   const published = disk.read(layout.trust);
-  if (published && fromUtf8(published).includes(trust.authorizations.at(-1)?.signature as string)) return;
+  const standing = published ? standingOf(published, trust) : 'older';
+  if (standing === 'current' || (standing === 'foreign' && !replacesForeign)) return;
   await disk.makeFolder(layout.data, true);
   await disk.replace(layout.trust, toUtf8(trustText(trust)), true);
 }

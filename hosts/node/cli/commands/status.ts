@@ -7,6 +7,7 @@ import { parseDuration } from '../../duration.js';
 import { describeHealth } from '../../evidence/health.js';
 import { Waiting } from '../../gate/waiting.js';
 import { isServiceGrant } from '../../keys/keyring.js';
+import { requireOwnTrust } from '../../published-trust.js';
 import { defineCommand } from '../command.js';
 import { People, rootOf } from '../people.js';
 import { columns } from '../visible.js';
@@ -30,6 +31,7 @@ export const command = defineCommand({
         throw new ForewritError('USAGE', '--expires-within takes a duration such as 14d');
       const health = await coordinator.locked(async () => describeHealth(coordinator));
       const { authority } = coordinator;
+      requireOwnTrust(layout.trust, authority.trustFile);
       const { stream } = coordinator.snapshot.state;
       const now = Date.now();
       const expiries = listExpiries(authority);
