@@ -1,3 +1,6 @@
 import { isStale, run } from '../tools.js';
 
-if (isStale('dist/core.wasm', 'core', 'asconfig.json')) run('node_modules/.bin/asc');
+const TRANSFORM = './scripts/inline-hot.js';
+
+if (isStale('dist/core.wasm', 'core', 'asconfig.json', TRANSFORM))
+  run('node_modules/.bin/asc', '--transform', TRANSFORM);
