@@ -48,6 +48,11 @@ export namespace Reason {
   export const OVERRIDDEN = 'RULE-OVERRIDDEN';
   export const OVERRIDE_INVALID = 'RULE-OVERRIDE-INVALID';
   export const REJECTED = 'RULE-REJECTED';
+  /** The operation has an approval profile; and its issuer has passed the approvals, so the dispatcher may have it. */
+  export const APPROVALS_NEEDED = 'RULE-APPROVALS-NEEDED';
+  export const APPROVED = 'RULE-APPROVED-FOR-DISPATCH';
+  export const PLAN_FAILED = 'PEP-PLAN-FAILED';
+  export const APPROVERS_MISSING = 'PEP-APPROVERS-MISSING';
   export const RECOVERY_ONLY = 'PEP-RECOVERY-ONLY';
   export const EVIDENCE_UNAVAILABLE = 'PEP-EVIDENCE-UNAVAILABLE';
   export const STATE_UNAVAILABLE = 'PEP-STATE-UNAVAILABLE';

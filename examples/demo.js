@@ -2,6 +2,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { approvalsStory } from './demo/approvals.js';
 import { auditStory } from './demo/audit.js';
 import { gateStory } from './demo/gate.js';
 
@@ -12,6 +13,7 @@ process.env.XDG_CONFIG_HOME = join(scratch, 'config');
 try {
   const shop = join(scratch, 'shop');
   await gateStory(shop);
+  await approvalsStory(join(scratch, 'bank'));
   auditStory(shop, join(scratch, 'copy'));
 } finally {
   rmSync(scratch, { recursive: true, force: true });

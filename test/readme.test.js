@@ -16,11 +16,16 @@ test('the demo shows each verdict, with what really happened to its files', () =
     /own log +quarantined .*still there/,
     /after `forewrit approve` +completed .*\[120, 2500\]/,
     /once more +pending .*\[120, 2500\]/,
+    /withdraw 250 +pending .* 1000$/m,
+    /two approvals +completed .* 750$/m,
+    /replay of those approvals +denied +approval_nonce_or_action_replayed; .* 750$/m,
+    /edited to 700 +denied +action_plan_not_this_request; .* 750$/m,
+    /account changed +denied +mutable_state_drift.* 755$/m,
     /verify` +intact .* complete/,
     /rewritten +tampering .*line \d+/,
   ];
   for (const line of expected) assert.match(screen, line);
-  assert.ok(screen.split('\n').length <= 25);
+  assert.ok(screen.split('\n').length <= 30);
 });
 
 test('every link in the docs leads to a file, and the README lists every page', () => {

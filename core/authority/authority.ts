@@ -22,7 +22,7 @@ export class Authority {
     this.manifest = manifest;
     this.leases = new Leases(objectOf(release.policy.payload, 'leases'), manifest, release.revoked.leases);
     this.rules = new Rules(release.rule.payload, slots, manifest);
-    closed(release.policy.payload, 'adapter executable-bundle leases rule settings');
+    closed(release.policy.payload, 'adapter approvals control executable-bundle leases rule settings');
     closed(release.bundle.payload, 'modules');
   }
 

@@ -73,6 +73,7 @@ export class Operation {
   readonly capability: Span;
   readonly args: Shape;
   readonly taints: u32;
+  readonly needsApprovals: bool;
   /** What its receipts say of its code. Null if the manifest leaves that to the gate's embedder. */
   code: Span | null = null;
 
@@ -86,8 +87,9 @@ export class Operation {
     this.capability = textOf(operation, 'capability');
     this.args = new Shape(objectOf(operation, 'args'), Span.of('args'), slots, index);
     this.taints = taints.maskOf(operation, 'taints');
+    this.needsApprovals = has(operation, 'approval');
     choiceOf(this.capability, 'read write disclose transform communicate execute');
-    closed(operation, 'args base capability handler taints');
+    closed(operation, 'approval args base capability handler taints');
     if (has(operation, 'handler')) {
       const handler = objectOf(operation, 'handler');
       const isModule = has(handler, 'module');

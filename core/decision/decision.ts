@@ -36,6 +36,8 @@ export class Decision {
   lease: Lease | null = null;
   approval: Override | null = null;
   approver: Grant | null = null;
+  /** The digest of the gate decision on which an operation with an approval profile goes to the dispatcher. */
+  gateDecision: Span | null = null;
   /** For a call that rules hold for a person: see `requestKey`. */
   key: Span | null = null;
   culprit: Span | null = null;
@@ -58,6 +60,8 @@ export class Decision {
     this.decideBase(places);
     this.base = this.verdict;
     if (this.verdict === Verdict.Allow) this.applyRules(places);
+    if (this.verdict < Verdict.Deny && this.operation!.needsApprovals)
+      this.settle(Verdict.Ask, Reason.APPROVALS_NEEDED);
     if (this.verdict === Verdict.Ask) this.applyOverride();
     const withheld = this.request.withheld;
     if (withheld !== null && this.verdict < Verdict.Deny) this.deny(withheld);
@@ -164,17 +168,21 @@ export class Decision {
     fillNumber(rules.weekday, ((time / (24 * HOUR_MS) + 3) % 7) + 1);
   }
 
-  /** An override lifts an ask and nothing else. One that does not hold leaves the ask in place. */
+  /** An override lifts an ask and nothing else. One that does not hold leaves the ask in place, as does a profile. */
   private applyOverride(): void {
     const taints = this.authority.manifest.taints.write(this.request.taints);
     const key = requestKey(this.request, this.argumentsDigest()!, taints);
     const presented = this.request.approval;
     this.key = key;
-    if (presented === null) return;
+    const needsApprovals = this.operation!.needsApprovals;
+    if (presented === null) {
+      if (needsApprovals) this.applyGateDecision(key);
+      return;
+    }
     const approval = new Override(objectOf(presented, 'artifact'));
     const binding = bindingOf(key, hexOf(presented, 'salt', 16), this.authority.digest);
     const approver = approval.approver(this.authority, this.moment, binding);
-    if (takeProblem() !== null || approver === null) {
+    if (takeProblem() !== null || approver === null || (needsApprovals && approval.approves)) {
       this.settle(Verdict.Ask, Reason.OVERRIDE_INVALID);
       return;
     }
@@ -182,6 +190,17 @@ export class Decision {
     this.approver = approver;
     if (approval.approves) this.settle(Verdict.Allow, Reason.OVERRIDDEN);
     else this.settle(Verdict.Deny, Reason.REJECTED);
+  }
+
+  private applyGateDecision(key: Span): void {
+    const presented = this.request.dispatch;
+    if (presented === null) return;
+    const binding = bindingOf(key, hexOf(presented, 'salt', 16), this.authority.digest);
+    const digest = hexOf(presented, 'decision');
+    const isForThis = hexOf(presented, 'action').equals(binding);
+    if (takeProblem() !== null || !isForThis) return;
+    this.gateDecision = digest;
+    this.settle(Verdict.Allow, Reason.APPROVED);
   }
 
   private settle(verdict: Verdict, reason: string): void {

@@ -25,6 +25,8 @@ export class Request {
   /** The id of the waiting request. */
   waiting: Span | null = null;
   approval: Json | null = null;
+  /** The gate decision that passed this request's approvals. The dispatcher verifies it, after the allow. */
+  dispatch: Json | null = null;
   places: Json | null = null;
 
   constructor(
@@ -47,6 +49,7 @@ export class Request {
       else if (key.is('original')) this.original = this.identity(item);
       else if (key.is('waiting')) this.waiting = this.identity(item);
       else if (key.is('override')) this.approval = item;
+      else if (key.is('dispatch')) this.dispatch = item;
       else this.malformed = true;
     }
     if (this.operation === null || this.agent === null) this.malformed = true;

@@ -124,7 +124,9 @@ export function describeDecision(receipt: Record, decision: Decision, caseDigest
   if (operation !== null) receipt.setText(Field.OPERATION, operation.name);
   if (lease !== null) receipt.setText(Field.LEASE, lease.name);
   if (decision.verdict === Verdict.Allow) receipt.setText(Field.CODE, operation!.code);
-  if (decision.verdict === Verdict.Ask) receipt.setText(Field.REQUEST, decision.request.waiting);
+  if (decision.verdict === Verdict.Ask || decision.gateDecision !== null) {
+    receipt.setText(Field.REQUEST, decision.request.waiting).setText(Field.OVERRIDE, decision.gateDecision);
+  }
   if (decision.verdict === Verdict.Deny) receipt.setText(Field.ORIGINAL, decision.request.original);
   if (approval !== null) {
     receipt.setText(Field.OVERRIDE, approval.artifact.digest).setText(Field.REQUEST, approval.request);

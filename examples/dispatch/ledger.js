@@ -41,14 +41,24 @@ export class Ledger {
     return stateOf(number, account);
   };
 
-  execute = (action, precondition) => {
-    const id = action.state_binding.resource_id;
+  /** As an executor behind a server takes it. */
+  execute = (action, precondition) =>
+    this.withdraw(action.state_binding.resource_id, action.parameters.cents, precondition);
+
+  /** As `openGate` takes it, in place of a handler. */
+  withdrawals = {
+    plan: ({ account, cents }) => ({ resource: account, ...this.plan(account, cents), reversibility: 'compensable' }),
+    observe: this.observe,
+    execute: ({ account, cents }, precondition) => this.withdraw(account, cents, precondition),
+  };
+
+  withdraw(id, cents, precondition) {
     const { number, account } = this.read(id);
     const { version, stateSha256 } = stateOf(number, account);
     if (version !== precondition.version || stateSha256 !== precondition.stateSha256) return null;
-    const next = { cents: account.cents - action.parameters.cents };
+    const next = { cents: account.cents - cents };
     return this.#write(id, number + 1, next) ? { effectId: `${id}:v${number + 1}`, value: next } : null;
-  };
+  }
 
   #path(id) {
     return join(this.folder, Buffer.from(id).toString('hex'));

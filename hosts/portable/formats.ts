@@ -1,5 +1,5 @@
 // The stored formats, as docs/log-format.md and docs/authority.md specify them. Digests and keys are hexadecimal.
-import type { Lease, Manifest, Rule, Settings } from './payloads.js';
+import type { ApprovalPolicy, Lease, Manifest, Rule, Settings } from './payloads.js';
 
 /** Stands where there is no predecessor. */
 export const NO_DIGEST = '0'.repeat(64);
@@ -39,6 +39,9 @@ export interface Payloads {
     rule: string;
     leases: Record<string, Lease>;
     settings: Settings;
+    approvals?: ApprovalPolicy;
+    /** The control documents that follow from `approvals`, by path. The policy's signer is their root. */
+    control?: Record<string, string>;
   };
   revocation: { keys: string[]; leases: string[]; overrides: string[] };
   rule: { rules: Rule[] };
@@ -178,6 +181,8 @@ export interface Request {
   original?: string;
   waiting?: string;
   override?: { artifact: Artifact<'override'>; salt: string };
+  /** The `action_id` that was approved, the request's salt, and the digest of the gate decision. */
+  dispatch?: { action: string; salt: string; decision: string };
 }
 
 export interface Case {

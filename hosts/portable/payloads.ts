@@ -32,6 +32,8 @@ export interface Operation {
   base?: string;
   /** If present, no other code may run for the operation. */
   handler?: MeasuredHandler | PinnedTool;
+  /** The approval profile that every call must satisfy. */
+  approval?: string;
 }
 
 export interface PinnedServer {
@@ -95,6 +97,38 @@ export interface Rule {
   conditions: Condition[];
 }
 
+export const SERVICES = [
+  'identity',
+  'validator',
+  'preview',
+  'gate',
+  'replay',
+  'observer',
+  'executor',
+  'execution',
+] as const;
+
+/** Who signs for a high-impact action, besides its approvers. `execution` signs the dispatcher's own decisions. */
+export type Service = (typeof SERVICES)[number];
+
+export interface ApprovalProfile {
+  /** The names of the approvers who hold each role. */
+  roles: Record<string, string[]>;
+  /** One approval for each role, and the rest from holders of any. */
+  count: number;
+  /** Milliseconds from asking until the request and its approvals lapse. */
+  lifetime: number;
+  evidence: string[];
+  preview: boolean;
+  remote?: Record<'observer' | 'executor', { url: string; key: string }>;
+}
+
+export interface ApprovalPolicy {
+  profiles: Record<string, ApprovalProfile>;
+  /** Public keys. A release keeps those of the one before it, unless its draft names others. */
+  keys: Partial<Record<Service, string>>;
+}
+
 /** A policy file after compiling, before signing. */
 export interface Draft {
   manifest: Manifest;
@@ -102,6 +136,7 @@ export interface Draft {
   /** Sorted by id. */
   rules: Rule[];
   settings: Settings;
+  approvals?: ApprovalPolicy;
   /** The executable bundle's code, once the handlers have been measured. Deciding does not need it. */
   modules?: Record<string, string>;
 }

@@ -99,16 +99,39 @@ export class Issuer {
       'executable-bundle': digestOf(this.core, bundle),
       rule: digestOf(this.core, rule),
     };
-    const policy = await sign('policy', { ...named, leases: draft.leases, settings: draft.settings });
+    const keys = { ...before?.policy.body.payload.approvals?.keys, ...draft.approvals?.keys };
+    const approvals = draft.approvals && { approvals: { ...draft.approvals, keys } };
+    const terms = { ...named, leases: draft.leases, settings: draft.settings, ...approvals };
+    const policy = await sign('policy', await this.#withControl(terms, trust, signers, adapter.body.payload, revoked));
     const revocation = await sign('revocation', revoked);
     return { '@format': 'forewrit-release/1', trust, adapter, 'executable-bundle': bundle, policy, revocation, rule };
   }
 
-  /** A new revocation list. The other artifacts are signed afresh only if it revokes one of their signers. */
+  /** A new revocation list. The other artifacts are signed afresh only if it revokes a key that they rest on. */
   async revoke(signers: Signer[], before: ReleaseFile, revoked: Revocations): Promise<ReleaseFile> {
     if (signersOf(before).some((key) => revoked.keys.includes(key)))
       return this.release(before.trust, signers, draftOf(before), revoked, before);
-    return { ...before, revocation: await this.#sign(before.trust, signers, 'revocation', revoked, before.revocation) };
+    const { trust, adapter, policy } = before;
+    const next = { ...before, revocation: await this.#sign(trust, signers, 'revocation', revoked, before.revocation) };
+    if (!policy.body.payload.control || revoked.keys.length === before.revocation.body.payload.keys.length) return next;
+    const payload = await this.#withControl(policy.body.payload, trust, signers, adapter.body.payload, revoked);
+    return { ...next, policy: await this.#sign(trust, signers, 'policy', payload, policy) };
+  }
+
+  /** The control documents follow from the policy and from who is enrolled, so they are made with every such change. */
+  async #withControl(
+    policy: Payloads['policy'],
+    trust: TrustFile,
+    signers: Signer[],
+    { operations }: Payloads['adapter'],
+    revoked: Revocations,
+  ): Promise<Payloads['policy']> {
+    if (!policy.approvals) return policy;
+    const { controlDocuments } = await import('../embedded/control.js');
+    const grants = currentAuthorization(trust).body.payload.grants.filter(({ key }) => !revoked.keys.includes(key));
+    const terms = { approvals: policy.approvals, leases: policy.leases, operations, grants, ...this.#lifetime };
+    const control = await controlDocuments(signerFor(trust, signers, 'policy'), terms);
+    return control ? { ...policy, control } : policy;
   }
 
   #sign<Kind extends ReleasedKind>(
@@ -119,15 +142,7 @@ export class Issuer {
     after?: Artifact<Kind>,
   ): Promise<Artifact<Kind>> {
     const authorization = currentAuthorization(trust);
-    const role = ROLE_OF[kind] as Role;
-    const mayAct = ({ publicKey }: Signer): boolean =>
-      authorization.body.payload.grants.some(({ key, roles }) => key === publicKey && roles.includes(role));
-    const signer = signers.find(mayAct);
-    if (!signer)
-      throw new ForewritError(
-        'KEY-WRONG',
-        `none of the keys at hand has the role ${role}. Name one that has with --key`,
-      );
+    const signer = signerFor(trust, signers, kind);
     const issue = {
       kind,
       payload,
@@ -158,11 +173,27 @@ export class Issuer {
   }
 }
 
+function signerFor(trust: TrustFile, signers: Signer[], kind: ReleasedKind): Signer {
+  const role = ROLE_OF[kind] as Role;
+  const mayAct = ({ publicKey }: Signer): boolean =>
+    currentAuthorization(trust).body.payload.grants.some(({ key, roles }) => key === publicKey && roles.includes(role));
+  const signer = signers.find(mayAct);
+  if (!signer)
+    throw new ForewritError('KEY-WRONG', `none of the keys at hand has the role ${role}. Name one that has with --key`);
+  return signer;
+}
+
 /** The policy that a release was made from. */
 export function draftOf({ adapter, 'executable-bundle': bundle, policy, rule }: ReleaseFile): Draft {
-  const { leases, settings } = policy.body.payload;
+  const { leases, settings, approvals } = policy.body.payload;
   const { modules } = bundle.body.payload;
-  const draft = { manifest: adapter.body.payload, leases, settings, rules: rule.body.payload.rules };
+  const draft = {
+    manifest: adapter.body.payload,
+    leases,
+    settings,
+    rules: rule.body.payload.rules,
+    ...(approvals && { approvals }),
+  };
   return Object.keys(modules).length > 0 ? { ...draft, modules } : draft;
 }
 

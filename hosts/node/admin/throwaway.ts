@@ -2,6 +2,7 @@
 import { Authority } from '../../portable/authority.js';
 import { randomHex } from '../../portable/bytes.js';
 import { Core } from '../../portable/core.js';
+import type { Grant } from '../../portable/formats.js';
 import type { Draft } from '../../portable/payloads.js';
 import type { Signer } from '../../portable/signer.js';
 import { type Deployment, siteOf } from '../deployment.js';
@@ -23,6 +24,7 @@ export type Signers = Record<'root' | keyof typeof grantFor, Signer>;
 export async function throwawayAuthority(
   draft: Draft,
   now: number,
+  approvers: Record<string, Signer> = {},
 ): Promise<{ authority: Authority; signers: Signers }> {
   const platform = nodePlatform();
   const issuer = new Issuer(new Core(platform.module), now);
@@ -31,6 +33,11 @@ export async function throwawayAuthority(
   const grants = (['admin', 'approver', 'receipt', 'recovery'] as const).map((name) =>
     grantFor[name](name, signers[name].publicKey),
   );
+  for (const [name, { publicKey }] of Object.entries(approvers)) {
+    const taken = grants.findIndex((grant) => grant.name === name);
+    if (taken >= 0) grants[taken] = { ...(grants[taken] as Grant), name: `${name}/built-in` };
+    grants.push(grantFor.approver(name, publicKey));
+  }
   const release = await issuer.release(
     await issuer.found(randomHex(16), signers.root, grants),
     [signers.admin],
@@ -46,8 +53,9 @@ export async function throwawayDeployment(
   dir: string,
   clock: Clock = Date,
   disk: Disk = new MemoryDisk(),
+  approvers: Record<string, Signer> = {},
 ): Promise<Deployment & { signers: Signers }> {
-  const { authority, signers } = await throwawayAuthority(draft, Math.floor(clock.now()));
+  const { authority, signers } = await throwawayAuthority(draft, Math.floor(clock.now()), approvers);
   const layout = layoutOf(dir, authority.summary.deployment);
   const deployment: Deployment = {
     layout,

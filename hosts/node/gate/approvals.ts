@@ -3,6 +3,8 @@ import { Event } from '../../../core/codes.js';
 import { signArtifact } from '../../portable/artifacts.js';
 import { ForewritError } from '../../portable/errors.js';
 import type { Signer } from '../../portable/signer.js';
+import type { Progress } from '../embedded/papers.js';
+import type { Quorums } from '../embedded/quorums.js';
 import type { Coordinator } from '../evidence/coordinator.js';
 import { record, whenHealthy } from '../evidence/record.js';
 import { type Call, type CallOptions, takeCall } from './call.js';
@@ -26,6 +28,8 @@ export interface PendingRequest {
   rules: string[];
   created: string;
   expires: string;
+  /** For an operation with an approval profile: the preview, who has approved, and which roles are missing. */
+  approval?: Progress;
 }
 
 export class Approvals {
@@ -41,8 +45,8 @@ export class Approvals {
     const requests: PendingRequest[] = [];
     for (const entry of await this.#current()) {
       const stored = entry.answered ? undefined : await this.waiting.request(entry);
-      const described = stored && this.#describe(entry, stored);
-      if (described) requests.push(described);
+      const described = stored && (await this.#describe(entry, stored));
+      if (described && described.approval?.missing.length !== 0) requests.push(described);
     }
     return requests;
   }
@@ -59,7 +63,13 @@ export class Approvals {
     return (await this.#open(id)).described;
   }
 
-  async answer(id: string, signer: Signer, decision: 'approve' | 'reject'): Promise<void> {
+  /** The part that gathers several approvals. It is loaded only for a request that needs them. */
+  async quorums(): Promise<Quorums> {
+    const { Quorums } = await import('../embedded/quorums.js');
+    return new Quorums(this.coordinator, this.waiting);
+  }
+
+  async answer(id: string, signer: Signer, decision: 'approve' | 'reject', role?: string): Promise<void> {
     const { coordinator } = this;
     await coordinator.inTurn(() => coordinator.refresh());
     const { authority } = coordinator;
@@ -71,7 +81,8 @@ export class Approvals {
         'NOT-AN-APPROVER',
         "this key may not answer requests. Use an approver's key, or enrol it with `forewrit rotate --add`",
       );
-    const { entry, stored } = await this.#open(id);
+    const { entry, stored, described } = await this.#open(id);
+    if (described.approval && decision === 'approve') return (await this.quorums()).approve(entry.id, signer, role);
     const { clock, highest, epoch } = coordinator.moment();
     const issued = Math.max(clock, highest);
     const artifact = await signArtifact(authority.core, signer, {
@@ -100,7 +111,7 @@ export class Approvals {
   async #open(id: string): Promise<{ entry: Entry; stored: StoredRequest; described: PendingRequest }> {
     const entry = await this.#unanswered(id);
     const stored = await this.waiting.request(entry);
-    const described = stored && this.#describe(entry, stored);
+    const described = stored && (await this.#describe(entry, stored));
     if (stored && described) return { entry, stored, described };
     throw new ForewritError(
       'REQUEST-STALE',
@@ -128,7 +139,7 @@ export class Approvals {
   }
 
   /** Undefined unless the stored arguments, judged now, are the very request that the entry's id commits to. */
-  #describe(entry: Entry, stored: StoredRequest): PendingRequest | undefined {
+  async #describe(entry: Entry, stored: StoredRequest): Promise<PendingRequest | undefined> {
     const { authority } = this.coordinator;
     const call = callOf(stored, undefined);
     new NormalForms(authority, this.site).apply(call);
@@ -137,7 +148,9 @@ export class Approvals {
     const { operation, agent, subject, tenant, purpose } = call.request as Required<Call['request']>;
     const times = { created: new Date(stored.created).toISOString(), expires: new Date(entry.expires).toISOString() };
     const optional = { ...(subject && { subject }), ...(tenant && { tenant }), ...(purpose && { purpose }) };
-    return { requestId: entry.id, operation, args: call.args, agent, ...optional, taints, rules, ...times };
+    const described = { requestId: entry.id, operation, args: call.args, agent, ...optional, taints, rules, ...times };
+    // What is shown of a request for several approvals comes from the documents that its approvers sign.
+    return authority.operations.get(operation)?.approval ? (await this.quorums()).describe(entry) : described;
   }
 }
 

@@ -2,10 +2,11 @@
 import { Reason } from '../../../core/codes.js';
 import { outcomeLine } from '../../portable/authority.js';
 import type { Envelope, Outcome } from '../../portable/formats.js';
+import type { Passage, Stage } from '../embedded/stage.js';
 import type { Coordinator } from '../evidence/coordinator.js';
 import { CLOCK_TOLERANCE_MS } from '../evidence/health.js';
 import type { Recorded } from './batch.js';
-import type { Call } from './call.js';
+import { type Call, withhold } from './call.js';
 import { contentOf, NO_CONTENT } from './envelopes.js';
 import { type CallResult, NoEffect, pending, type ReceiptRef, ran, refusal } from './results.js';
 import type { Toolbox } from './toolbox.js';
@@ -27,21 +28,29 @@ export type Handler = (args: never, context: HandlerContext) => unknown;
 export interface Tower {
   readonly coordinator: Coordinator;
   readonly toolbox: Toolbox;
+  /** Loads the stage for several approvals, the first time that a call needs it. */
+  readonly stage: () => Promise<Stage>;
   note(line: string): void;
+  decideAgain(flight: Flight): void;
   landed(flight: Flight, result: CallResult): void;
 }
+
+/** How often a call is decided again because its request was used up or voided while it looked. */
+const MAX_ROUNDS = 8;
 
 export class Flight {
   /** Whether its caller has had an answer. After that its handler never starts. */
   isSettled = false;
   readonly bytes: number;
+  #passage: Passage | undefined;
+  #rounds = 0;
 
   constructor(
     private readonly tower: Tower,
     readonly call: Call,
     private readonly resolve: (result: CallResult) => void,
-    /** The number of the watch's tick in which it arrived. */
-    readonly tick: number,
+    /** The number of the watch's tick in which it last joined the queue. */
+    public tick: number,
   ) {
     this.bytes = call.argsText.length;
   }
@@ -58,9 +67,10 @@ export class Flight {
     const { log, store, authority, firstSeq } = recorded;
     const receipt = { id, log, store, seq: firstSeq + index, authority, case: caseDigest };
     const { call } = this;
-    if (verdict === 'ask') this.settle(pending(reason, receipt, call.request.waiting as string));
+    if (verdict === 'ask') void this.#hold(reason, receipt);
     else if (verdict !== 'allow')
       this.settle(refusal(verdict === 'deny' ? 'denied' : 'quarantined', reason, receipt, call.cause));
+    else if (reason === Reason.APPROVED) void this.#dispatch(recorded, receipt, until, taints);
     else {
       const handler = this.tower.toolbox.find(this.tower.coordinator.authority, call.request.operation as string);
       const objection = this.#objection(recorded, until);
@@ -70,6 +80,41 @@ export class Flight {
         this.settle(refusal('denied', objection ?? Reason.HANDLER_MISSING, receipt, this.tower.toolbox.error));
       }
     }
+  }
+
+  /** An operation with a profile goes on to the stage, which works outside the log's lock and may have it decided again. */
+  async #hold(reason: string, receipt: ReceiptRef): Promise<void> {
+    const { call, tower } = this;
+    const { request } = call;
+    const waits = pending(reason, receipt, request.waiting as string);
+    if (this.isSettled || !tower.coordinator.authority.operations.get(request.operation as string)?.approval)
+      return this.settle(waits);
+    delete request.override;
+    delete request.dispatch;
+    try {
+      const step = await (await tower.stage()).advance(call);
+      if (step === 'waits') return this.settle(waits);
+      if (step !== 'again') this.#passage = step;
+      else if (++this.#rounds === MAX_ROUNDS) withhold(call, undefined, Reason.PERMIT_LAPSED);
+    } catch (error) {
+      withhold(
+        call,
+        error,
+        (error as { code?: unknown })?.code === Reason.HANDLER_MISSING ? Reason.HANDLER_MISSING : undefined,
+      );
+    }
+    tower.decideAgain(this);
+  }
+
+  async #dispatch(recorded: Recorded, receipt: ReceiptRef, until: number, taints: string[] | null): Promise<void> {
+    const objection = this.#objection(recorded, until);
+    const { outcome, reason, given } =
+      objection === undefined
+        ? await (this.#passage as Passage)(receipt, until)
+        : ({ outcome: 'not-run', reason: objection, given: undefined } as const);
+    if (outcome !== 'not-run') return this.#finish(outcome, reason, receipt, given, taints);
+    this.#noteOutcome(receipt, outcome);
+    this.settle(refusal('denied', reason, receipt, given));
   }
 
   /** Step 6: the last look, against what step 5 read, the clock and the abort signal. */
@@ -88,17 +133,8 @@ export class Flight {
   #run(handler: Handler, reason: string, receipt: ReceiptRef, taints: string[] | null): void {
     const { request, args, signal } = this.call;
     const { operation, agent, subject, tenant, session } = request as Required<typeof request>;
-    const parents = request.inputs as Envelope[] | undefined;
-    const finish = (outcome: Exclude<Outcome, 'not-run'>, given: unknown): void => {
-      this.#noteOutcome(receipt, outcome);
-      this.settle(
-        ran(outcome, reason, receipt, given, {
-          content: outcome === 'completed' ? contentOf(given) : NO_CONTENT,
-          taints,
-          parents,
-        }),
-      );
-    };
+    const finish = (outcome: Exclude<Outcome, 'not-run'>, given: unknown): void =>
+      this.#finish(outcome, reason, receipt, given, taints);
     const threw = (cause: unknown): void => finish(isNoEffect(cause) ? 'failed' : 'indeterminate', cause);
     new Promise((resolve) => {
       resolve(
@@ -113,6 +149,19 @@ export class Flight {
         }),
       );
     }).then((value) => finish('completed', value), threw);
+  }
+
+  #finish(
+    outcome: Exclude<Outcome, 'not-run'>,
+    reason: string,
+    receipt: ReceiptRef,
+    given: unknown,
+    taints: string[] | null,
+  ): void {
+    const parents = this.call.request.inputs as Envelope[] | undefined;
+    const content = outcome === 'completed' ? contentOf(given) : NO_CONTENT;
+    this.#noteOutcome(receipt, outcome);
+    this.settle(ran(outcome, reason, receipt, given, { content, taints, parents }));
   }
 
   #noteOutcome({ id, seq }: ReceiptRef, outcome: Outcome): void {

@@ -4,6 +4,10 @@ import { ForewritError } from '../../portable/errors.js';
 import type { TrustFile, Verdict } from '../../portable/formats.js';
 import type { Operation } from '../../portable/payloads.js';
 import type { Signer } from '../../portable/signer.js';
+import type { Reconciliation } from '../dispatch/reconcile.js';
+import type { StageOptions } from '../embedded/fittings.js';
+import type { Provider } from '../embedded/provider.js';
+import type { Stage } from '../embedded/stage.js';
 import { signsReceipts } from '../evidence/commit.js';
 import { Coordinator, type Surroundings } from '../evidence/coordinator.js';
 import { Healer } from '../evidence/healing.js';
@@ -27,8 +31,24 @@ const CLOSE_GRACE_MS = 30_000;
 
 export type Handlers = Record<string, Handler>;
 
-type ArgsOf<Of extends Handler> =
-  Parameters<Of> extends [] ? unknown : [Parameters<Of>[0]] extends [never] ? unknown : Parameters<Of>[0];
+/** An operation with an approval profile has a provider in place of a handler. */
+export type Toolset = Record<string, Handler | Provider>;
+
+type FirstOf<Of extends unknown[]> = Of extends [] ? unknown : [Of[0]] extends [never] ? unknown : Of[0];
+
+type ArgsOf<Of> = Of extends Handler
+  ? FirstOf<Parameters<Of>>
+  : Of extends Provider
+    ? FirstOf<Parameters<Of['plan']>>
+    : unknown;
+
+type EffectValue<Effect> = Effect extends { value: infer Value } ? Value : unknown;
+
+type ResultOf<Of> = Of extends Handler
+  ? Awaited<ReturnType<Of>>
+  : Of extends { execute(...args: never[]): infer Effect }
+    ? EffectValue<NonNullable<Awaited<Effect>>>
+    : unknown;
 
 export interface ResumeOptions {
   /** If given, the request must be this agent's. */
@@ -36,16 +56,25 @@ export interface ResumeOptions {
   signal?: AbortSignal | undefined;
 }
 
-export class Gate<Tools extends Handlers = Handlers> {
+export class Gate<Tools extends Toolset = Handlers> {
   readonly #workings: Workings;
   readonly #toolbox: Toolbox;
   readonly #queue: Queue;
   readonly #watch: Watch;
   readonly #approvals: Approvals;
+  readonly #stageOptions: StageOptions | undefined;
+  #stage: Promise<Stage> | undefined;
   #closing: Promise<void> | undefined;
   #lastMode = '';
 
-  private constructor(coordinator: Coordinator, site: Site, handlers: Tools, code: CodeLoader | undefined) {
+  private constructor(
+    coordinator: Coordinator,
+    site: Site,
+    handlers: Tools,
+    code: CodeLoader | undefined,
+    stageOptions: StageOptions | undefined,
+  ) {
+    this.#stageOptions = stageOptions;
     const { providers, deadline } = coordinator;
     const waiting = new Waiting(providers.waiting, deadline);
     this.#workings = {
@@ -57,21 +86,22 @@ export class Gate<Tools extends Handlers = Handlers> {
     };
     this.#toolbox = new Toolbox(handlers, coordinator.authority, code);
     this.#approvals = new Approvals(coordinator, waiting, site);
-    this.#queue = new Queue(this.#workings, this.#toolbox);
+    this.#queue = new Queue(this.#workings, this.#toolbox, () => this.#loadStage());
     this.#queue.afterCommit = () => this.#publishMode();
     this.#watch = new Watch(this.#workings, this.#queue);
   }
 
   /** Verifies the newest log in full, and heals what needs no person. A stream that stays blocked still opens, and denies. */
-  static async open<Tools extends Handlers>(
+  static async open<Tools extends Toolset>(
     surroundings: Surroundings,
     site: Site & { admit?(trust: TrustFile): void },
     handlers: Tools,
     code?: CodeLoader,
+    stageOptions?: StageOptions,
   ): Promise<Gate<Tools>> {
     const coordinator = await Coordinator.open(surroundings, true);
     site.admit?.(coordinator.authority.trustFile);
-    const gate = new Gate(coordinator, site, handlers, code);
+    const gate = new Gate(coordinator, site, handlers, code, stageOptions);
     await gate.#toolbox.load(coordinator.authority);
     if (gate.#toolbox.error !== undefined) throw gate.#toolbox.error;
     // Such a gate could record nothing, and its first call would latch the stream that others share.
@@ -97,8 +127,8 @@ export class Gate<Tools extends Handlers = Handlers> {
     operation: Name,
     args: ArgsOf<Tools[Name]>,
     options: CallOptions,
-  ): Promise<CallResult<Awaited<ReturnType<Tools[Name]>>>> {
-    return this.#submit(takeCall(operation, args, options)) as Promise<CallResult<Awaited<ReturnType<Tools[Name]>>>>;
+  ): Promise<CallResult<ResultOf<Tools[Name]>>> {
+    return this.#submit(takeCall(operation, args, options)) as Promise<CallResult<ResultOf<Tools[Name]>>>;
   }
 
   /** What policy says of a call. It records and permits nothing, and does not ask whether there is a handler. */
@@ -123,9 +153,12 @@ export class Gate<Tools extends Handlers = Handlers> {
     return this.#approvals.pending();
   }
 
-  /** Lets that one request run once, within an hour, under the policy that is active now. */
-  approve(requestId: string, signer: Signer): Promise<void> {
-    return this.#approvals.answer(requestId, signer, 'approve');
+  /**
+   * Lets that one request run once, within an hour, under the policy that is active now. Where it has an approval
+   * profile, this is one of its approvals: for `role`, or else for a role that the signer holds and that is missing.
+   */
+  approve(requestId: string, signer: Signer, { role }: { role?: string | undefined } = {}): Promise<void> {
+    return this.#approvals.answer(requestId, signer, 'approve', role);
   }
 
   /** Denies that request for an hour. After that the agent may ask again. */
@@ -152,6 +185,11 @@ export class Gate<Tools extends Handlers = Handlers> {
     }
   }
 
+  /** Accounts for every high-impact action, and observes those whose effect is not known. It never sends one again. */
+  async reconcile(close?: string[]): Promise<Reconciliation> {
+    return (await this.#loadStage()).reconcile(close);
+  }
+
   /** Forgets a session's taints. Call it only when nothing that the session saw can reach another call. */
   endSession(session: string): Promise<void> {
     return this.#workings.sessions.end(session);
@@ -170,6 +208,20 @@ export class Gate<Tools extends Handlers = Handlers> {
     return this.#queue.add(call);
   }
 
+  async #loadStage(): Promise<Stage> {
+    const options = this.#stageOptions;
+    const { coordinator, waiting } = this.#workings;
+    if (!options)
+      throw new ForewritError(
+        Reason.HANDLER_MISSING,
+        'only a gate from openGate carries out an action that has an approval profile',
+      );
+    this.#stage ??= import('../embedded/stage.js').then(
+      ({ Stage }) => new Stage(coordinator, waiting, this.#toolbox.providers, options),
+    );
+    return this.#stage;
+  }
+
   async #shutDown(): Promise<void> {
     const { surroundings, providers } = this.#workings.coordinator;
     await new Promise<void>((resolve) => {
@@ -180,6 +232,10 @@ export class Gate<Tools extends Handlers = Handlers> {
     if (!this.#queue.isIdle) await this.#queue.commitSoon();
     if (this.#queue.owesReceipts) await this.#queue.commitSoon();
     this.#queue.stop();
+    await this.#stage?.then(
+      (stage) => stage.close(),
+      () => {},
+    );
     await this.#workings.coordinator.inTurn(() => providers.close());
   }
 

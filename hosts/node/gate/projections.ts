@@ -68,6 +68,7 @@ const UNAVAILABLE = [
   Reason.HANDLER_MISSING,
   Reason.PERMIT_LAPSED,
   Reason.WAITING_FULL,
+  Reason.APPROVERS_MISSING,
   Reason.OVERLOADED,
   Reason.CLOSED,
 ];
@@ -75,6 +76,7 @@ const UNAVAILABLE = [
 const DENIALS = new Map<string, Advice>([
   ...INVALID.map((reason): [string, Advice] => [reason, ['deny', 'invalid-request', 'fix-request']]),
   ...UNAVAILABLE.map((reason): [string, Advice] => [reason, ['deny', 'unavailable', 'retry-later']]),
+  [Reason.PLAN_FAILED, ['deny', 'failed', 'may-retry']],
   [Reason.REJECTED, ['deny', 'rejected', 'stop']],
   [Reason.ABORTED, ['deny', 'cancelled', 'stop']],
 ]);

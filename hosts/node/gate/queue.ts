@@ -1,6 +1,7 @@
 // Gathers the calls that arrive together into shared commits, one commit at a time, within the limits on what may wait.
 import { Event, Reason } from '../../../core/codes.js';
 import type { Moment } from '../../portable/formats.js';
+import type { Stage } from '../embedded/stage.js';
 import type { Coordinator } from '../evidence/coordinator.js';
 import { Batch, type Workings } from './batch.js';
 import { type Call, withhold } from './call.js';
@@ -41,6 +42,7 @@ export class Queue implements Tower {
   constructor(
     private readonly workings: Workings,
     readonly toolbox: Toolbox,
+    readonly stage: () => Promise<Stage>,
   ) {
     this.coordinator = workings.coordinator;
   }
@@ -68,6 +70,15 @@ export class Queue implements Tower {
       this.#waiting.push(flight);
       this.commitSoon();
     });
+  }
+
+  decideAgain(flight: Flight): void {
+    flight.tick = this.#tick;
+    if (this.#isStopped) flight.settle(refusal('denied', Reason.CLOSED, null));
+    else {
+      this.#waiting.push(flight);
+      this.commitSoon();
+    }
   }
 
   /** Answers a call that gets no receipt of its own. A quarantine or a denial by policy stays what it is. */

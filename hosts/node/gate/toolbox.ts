@@ -1,6 +1,7 @@
 // Which code may run for an operation. One that names a handler module runs only as that very release measured it.
 import type { Authority } from '../../portable/authority.js';
 import { ForewritError } from '../../portable/errors.js';
+import type { Provider } from '../embedded/provider.js';
 import type { Handler } from './flight.js';
 
 /** Loads the handlers that a release measures. */
@@ -12,19 +13,27 @@ const isMeasured = (authority: Authority, name: string): boolean =>
 export class Toolbox {
   /** Why the active release's code could not be loaded, if it could not. */
   error: unknown;
-  readonly #given: Map<string, Handler>;
+  /** For the operations that have an approval profile. Only the dispatcher calls their `execute`. */
+  readonly providers = new Map<string, Provider>();
+  readonly #given = new Map<string, Handler>();
   #measured = new Map<string, Handler>();
   #loadedFor: Authority | undefined;
 
   constructor(
-    handlers: Record<string, Handler>,
+    handlers: Record<string, Handler | Provider>,
     authority: Authority,
     private readonly code: CodeLoader | undefined,
   ) {
-    this.#given = new Map(Object.entries(handlers));
-    for (const [name, handler] of this.#given) {
-      if (typeof handler !== 'function')
-        throw new ForewritError('HANDLER-INVALID', `the handler of ${JSON.stringify(name)} is not a function`);
+    for (const [name, handler] of Object.entries(handlers)) {
+      const isProvider = typeof (handler as Provider)?.plan === 'function';
+      if (typeof handler === 'function') this.#given.set(name, handler);
+      else if (isProvider && authority.operations.get(name)?.approval) this.providers.set(name, handler);
+      else {
+        const advice = isProvider
+          ? '. For a provider, give the operation `approval: PROFILE` in forewrit.yaml, and run `forewrit publish`'
+          : '';
+        throw new ForewritError('HANDLER-INVALID', `the handler of ${JSON.stringify(name)} is not a function${advice}`);
+      }
       if (authority.operations.has(name)) continue;
       const advice = 'Add it under operations in forewrit.yaml, and run `forewrit publish`';
       throw new ForewritError(
@@ -52,7 +61,7 @@ export class Toolbox {
 
   /** Whether it is certain, before the decision, that nothing could run. Step 6 catches the rest. */
   lacks(authority: Authority, name: string): boolean {
-    if (this.find(authority, name)) return false;
+    if (this.find(authority, name) || authority.operations.get(name)?.approval) return false;
     return !this.code || (authority === this.#loadedFor && authority.operations.has(name));
   }
 }

@@ -11,6 +11,7 @@ const REQUEST_FORMAT = 'forewrit-waiting/1';
 const ANSWER_FORMAT = 'forewrit-answer/1';
 const REQUEST_NAME = /^([0-9a-f]{32})-([0-9a-f]{64})-([0-9a-f]{16})-(\d+)\.json$/;
 const ANSWER_NAME = /^([0-9a-f]{32})\.answer\.json$/;
+const PART_NAME = /^([0-9a-f]{32})\.part-([a-z0-9-]+)\.json$/;
 
 export const WAIT_MS = 24 * 3_600_000;
 const MAX_WAITING = 1024;
@@ -26,6 +27,8 @@ export interface Entry {
   expires: number;
   size: number;
   answered: boolean;
+  /** What is kept beside a request for several approvals: its bundle, and each approval. */
+  parts: string[];
 }
 
 export interface StoredRequest {
@@ -45,6 +48,7 @@ export interface Answer {
 export const requestIdOf = (salt: string, key: string): string => sha256Hex(salt + key).slice(0, 32);
 
 const answerName = (id: string): string => `${id}.answer.json`;
+const partName = (id: string, part: string): string => `${id}.part-${part}.json`;
 
 export class Waiting {
   constructor(
@@ -56,10 +60,26 @@ export class Waiting {
   async entries(): Promise<Entry[]> {
     const blobs = await this.deadline.within('waiting store', this.blobs.list());
     const answered = new Set(blobs.map(({ name }) => ANSWER_NAME.exec(name)?.[1]));
+    const parts = new Map<string, string[]>();
+    for (const { name } of blobs) {
+      const [, id, part] = PART_NAME.exec(name) ?? [];
+      if (id && part) parts.set(id, [...(parts.get(id) ?? []), part]);
+    }
     const entries = blobs.flatMap(({ name, size }) => {
       const [, id, key, agent, expires] = REQUEST_NAME.exec(name) ?? [];
       return id && key && agent
-        ? [{ name, id, key, agent, expires: Number(expires), size, answered: answered.has(id) }]
+        ? [
+            {
+              name,
+              id,
+              key,
+              agent,
+              expires: Number(expires),
+              size,
+              answered: answered.has(id),
+              parts: parts.get(id) ?? [],
+            },
+          ]
         : [];
     });
     return entries.sort((left, right) => left.expires - right.expires || left.id.localeCompare(right.id));
@@ -90,6 +110,7 @@ export class Waiting {
       expires,
       size: bytes.length,
       answered: false,
+      parts: [],
     };
     return { entry, store: async () => this.deadline.within('waiting store', this.blobs.put(entry.name, bytes)) };
   }
@@ -109,10 +130,20 @@ export class Waiting {
     );
   }
 
+  part<Part>(id: string, part: string, format: string): Promise<Part | undefined> {
+    return this.#read(partName(id, part), format);
+  }
+
+  async storePart(id: string, part: string, value: { '@format': string }): Promise<void> {
+    await this.deadline.within('waiting store', this.blobs.put(partName(id, part), toUtf8(JSON.stringify(value))));
+  }
+
   /** The request goes first, so that a crash cannot make an answered one wait again. */
   async remove(entry: Entry): Promise<void> {
     await this.deadline.within('waiting store', this.blobs.remove(entry.name));
     if (entry.answered) await this.deadline.within('waiting store', this.blobs.remove(answerName(entry.id)));
+    for (const part of entry.parts)
+      await this.deadline.within('waiting store', this.blobs.remove(partName(entry.id, part)));
   }
 
   /** Undefined for what is gone or is not in this format. A store that fails throws. */

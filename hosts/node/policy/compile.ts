@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { ForewritError } from '../../portable/errors.js';
 import type { Draft } from '../../portable/payloads.js';
+import { compileApprovals } from './approvals.js';
 import { compileLeases } from './leases.js';
 import { LIMITS } from './limits.js';
 import { compileManifest, declaredNames } from './manifest.js';
@@ -49,12 +50,13 @@ export function compilePolicy(text: string, options: CompileOptions & { file: st
   const soundLeases = root.at('leases').isFaulty ? undefined : Object.values(leases);
   const rules = new RuleCompiler(declared, manifest, soundLeases, options.now).compile(root.at('rules'));
   const settings = compileSettings(root);
+  const approvals = compileApprovals(root);
 
   checkSignedSize(root.at('operations'), manifest);
   checkSignedSize(root.at('leases'), leases);
   checkSignedSize(root.at('rules'), rules);
   root.problems.throwIfAny();
-  return { manifest, leases, rules, settings };
+  return { manifest, leases, rules, settings, ...(approvals && { approvals }) };
 }
 
 function readText(path: string): string {

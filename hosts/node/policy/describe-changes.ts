@@ -1,6 +1,16 @@
 // What a person reads before signing, so every difference between two drafts must show, and nothing is abridged.
 import { isDeepStrictEqual } from 'node:util';
-import type { Condition, Draft, Lease, Operation, Operator, Rule, Settings } from '../../portable/payloads.js';
+import type {
+  ApprovalProfile,
+  Condition,
+  Draft,
+  Lease,
+  Operation,
+  Operator,
+  Rule,
+  Service,
+  Settings,
+} from '../../portable/payloads.js';
 import { formatDuration } from '../duration.js';
 import { argumentsByField } from './arguments.js';
 import { formatTime } from './dates.js';
@@ -57,11 +67,12 @@ function declarations({ args }: Operation): string[] {
 }
 
 function describeOperation(operation: Operation): string {
-  const { capability, taints, base, handler } = operation;
+  const { capability, taints, base, handler, approval } = operation;
   const parts = [capability, declarations(operation).join(', ') || 'no arguments'];
   if (taints.length > 0) parts.push(`results are ${listed(taints, 'and')}`);
   if (base !== undefined) parts.push(`paths start from ${base}`);
   if (handler) parts.push(describeHandler(handler));
+  if (approval) parts.push(`needs the approvals of ${approval}`);
   return parts.join('; ');
 }
 
@@ -71,6 +82,16 @@ const describeSubjects = (subjects?: string[]): string =>
 function describeLease({ agents, subjects, operations, expires }: Lease): string {
   const onBehalf = subjects ? ` for ${describeSubjects(subjects)}` : '';
   return `${agents.join(', ')} may call ${operations.join(', ')}${onBehalf} until ${formatTime(expires)}`;
+}
+
+function describeProfile({ roles, count, lifetime, evidence, preview, remote }: ApprovalProfile): string {
+  const holders = Object.entries(roles).map(([role, names]) => `${role} (${listed(names, 'or')})`);
+  const parts = [`${count} to approve within ${formatDuration(lifetime)}, among them ${listed(holders, 'and')}`];
+  if (!preview) parts.push('no preview');
+  if (evidence.length > 0) parts.push(`evidence of ${listed(evidence, 'and')}`);
+  for (const [service, { url, key }] of Object.entries(remote ?? {}))
+    parts.push(`${service} at ${url} with key ${key}`);
+  return parts.join('; ');
 }
 
 function without(names: string[], others: string[]): string[] {
@@ -92,6 +113,11 @@ const operationChanges = (before: Operation, after: Operation): string[] => [
   ...listChanges('taint ', before.taints, after.taints),
   ...ifChanged(before.base, after.base, after.base ? `paths now start from ${after.base}` : 'now has no base'),
   ...handlerChanges(before.handler, after.handler),
+  ...ifChanged(
+    before.approval,
+    after.approval,
+    after.approval ? `now needs the approvals of ${after.approval}` : 'now needs no approvals',
+  ),
 ];
 
 const leaseChanges = (before: Lease, after: Lease): string[] => [
@@ -150,6 +176,11 @@ export function describeChanges(before: Draft | undefined, after: Draft): string
     ...without(oldTaints, taints).map((taint) => `- taint ${taint}`),
     ...entryLines('lease', [before?.leases, after.leases], describeLease, leaseChanges),
     ...entryLines('rule', [byId(before?.rules), byId(after.rules)], describeRule),
+    ...entryLines('approval profile', [before?.approvals?.profiles, after.approvals?.profiles ?? {}], describeProfile),
+    ...Object.entries(after.approvals?.keys ?? {}).flatMap(([service, key]) => {
+      const old = before?.approvals?.keys[service as Service];
+      return ifChanged(old, key, `${old ? '~' : '+'} key approval-${service}: ${key}`);
+    }),
     ...settingLines(before?.settings ?? DEFAULT_SETTINGS, after.settings),
   ].map(printable);
 }

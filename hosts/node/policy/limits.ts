@@ -5,6 +5,7 @@ export const LIMITS = {
   /** A signed artifact may take 4 MiB, of which its envelope needs a little. */
   payloadBytes: 4 * MIB - 4096,
   operations: 1024,
+  approvals: 16,
   leases: 4096,
   rules: 256,
   conditions: 64,

@@ -10,6 +10,7 @@ import { BUILT_IN_TAINTS } from './vocabulary.js';
 export interface Declared {
   operations: KnownNames;
   taints: KnownNames;
+  profiles: KnownNames;
 }
 
 export function declaredNames(root: Place): Declared {
@@ -22,6 +23,14 @@ export function declaredNames(root: Place): Declared {
       'Operations are declared under operations.',
     ),
     taints: new KnownNames('taint', taints, 'New taints are declared under taints, at the top level.'),
+    profiles: new KnownNames(
+      'approval profile',
+      root
+        .at('approvals')
+        .entries()
+        .map(([name]) => name),
+      'Profiles are declared under approvals, as in NAME: { roles: { finance: [APPROVER] } }.',
+    ),
   };
 }
 
@@ -33,6 +42,13 @@ function compileOperation(place: Place, declared: Declared, pin: PinnedTool | un
   };
   if (place.at('base').value !== undefined) operation.base = readPath(place.at('base'));
   const handler = readHandler(place, pin);
+  const approval = place.at('approval');
+  if (approval.value !== undefined) {
+    operation.approval = declared.profiles.read(approval) ?? '';
+    const fix =
+      'Its code is a provider, given to openGate. Remove one of the two; an ask rule can hold a handler for a person.';
+    if (handler) approval.reportKey(`${place.owner} has both an approval profile and a handler or pinned tool.`, fix);
+  }
   return handler ? { ...operation, handler } : operation;
 }
 

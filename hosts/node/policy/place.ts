@@ -8,6 +8,7 @@ const ENTRY_NOUNS = new Map<PropertyKey | undefined, string>([
   ['operations', 'operation'],
   ['leases', 'lease'],
   ['rules', 'rule'],
+  ['approvals', 'approval profile'],
 ]);
 
 /** A position in the policy file, reached by keys and indexes. One that the file lacks points at its nearest parent. */

@@ -3,12 +3,16 @@ import type { Place } from './place.js';
 import {
   casesSchema,
   conditionSchema,
+  endpointSchema,
   leaseSchema,
   logSchema,
   operationSchema,
   policySchema,
+  profileSchema,
+  remoteSchema,
   ruleSchema,
   serverSchema,
+  serviceKeysSchema,
 } from './schema.js';
 import { closest, counted, quoted, suggestion } from './wording.js';
 
@@ -18,12 +22,15 @@ const SECTION_SCHEMAS: Record<PropertyKey, z.ZodObject> = {
   operations: operationSchema,
   leases: leaseSchema,
   rules: ruleSchema,
+  approvals: profileSchema,
+  'approval-keys': serviceKeysSchema,
   mcp: serverSchema,
   cases: casesSchema,
   log: logSchema,
 };
 
-function keysAllowedAt([section, , group]: PropertyKey[]): string[] {
+function keysAllowedAt([section, , group, member]: PropertyKey[]): string[] {
+  if (section === 'approvals' && group === 'remote') return Object.keys((member ? endpointSchema : remoteSchema).shape);
   const schema = group === undefined ? SECTION_SCHEMAS[section ?? ''] : conditionSchema;
   return Object.keys((schema ?? policySchema).shape);
 }

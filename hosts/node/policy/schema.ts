@@ -1,6 +1,7 @@
 // The shape of forewrit.yaml: it validates the file and yields the JSON Schema. It transforms nothing, so a part that
 // passes can be compiled even when its neighbours fail. Each `error` is the fix to show.
 import { z } from 'zod';
+import { SERVICES } from '../../portable/payloads.js';
 import { LIMITS } from './limits.js';
 import { CAPABILITIES, TYPES } from './vocabulary.js';
 import { NO_WILDCARDS, suggestion } from './wording.js';
@@ -50,7 +51,48 @@ export const operationSchema = z.strictObject({
     .string({ error: 'Write a file, such as handlers/refund.ts, or a file and its export: handlers.ts#refund.' })
     .optional()
     .describe('The module that runs it, as FILE or FILE#EXPORT. Publishing bundles and signs that code.'),
+  approval: name.optional().describe('The profile, under approvals, that every call must satisfy.'),
 });
+
+const word = z.string().regex(/^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$/, {
+  error: 'Use up to 64 letters, digits, _ and -, and start with a letter or a digit.',
+});
+
+const publicKey = z.string({ error: 'Put the key in quotes.' }).regex(/^([0-9a-f]{64}|04[0-9a-f]{128})$/, {
+  error: 'Write a public key in hexadecimal, as `forewrit keygen` prints it.',
+});
+
+export const endpointSchema = z.strictObject({
+  url: z.string().regex(/^https:\/\/[^\s?#@]+$/, { error: 'Write an https:// URL with no user, query or fragment.' }),
+  key: publicKey.describe('The public key that signs its replies.'),
+});
+
+export const remoteSchema = z.strictObject({ observer: endpointSchema, executor: endpointSchema });
+
+const COUNT = { error: `Write a whole number from 1 to ${LIMITS.approvals}.` };
+
+export const profileSchema = z.strictObject({
+  roles: z
+    .record(word, oneOrMore(name), { error: 'Write each role and who holds it, as in { finance: [NAME] }.' })
+    .describe('Each role, and the enrolled approvers who hold it. Each needs an approval from a different person.'),
+  count: z.int(COUNT).optional().describe('How many people must approve. The default is one for each role.'),
+  lifetime: z
+    .string({ error: 'Write a duration such as 30m.' })
+    .optional()
+    .describe('How long a request and its approvals last, from 1m to 1d. The default is 1h.'),
+  evidence: oneOrMore(word, z.array(word).max(LIMITS.approvals))
+    .optional()
+    .describe("Further kinds of evidence that the provider's plan must give."),
+  preview: z
+    .boolean({ error: 'Write true or false.' })
+    .optional()
+    .describe('Whether approvers must see and sign a preview of the effect. The default is true.'),
+  remote: remoteSchema.optional().describe('An observer and an executor behind mutual TLS.'),
+});
+
+export const serviceKeysSchema = z.strictObject(
+  Object.fromEntries(SERVICES.map((service) => [service, publicKey.optional()])),
+);
 
 export const serverSchema = z.strictObject({
   instructions: z.string().optional().describe('What the server may tell a model about itself.'),
@@ -126,6 +168,12 @@ export const policySchema = z
       .describe('Taint names besides the built-in ones.'),
     leases: section(leaseSchema, LIMITS.leases, 'Who may call what, and until when.').optional(),
     rules: section(ruleSchema, LIMITS.rules, 'Calls to deny, quarantine or ask about despite a lease.').optional(),
+    approvals: z.record(word, profileSchema).nullish().describe('Who must approve a high-impact action, by profile.'),
+    'approval-keys': serviceKeysSchema
+      .nullish()
+      .describe(
+        'Public keys for the services that sign a high-impact action. Publishing makes those that are missing.',
+      ),
     mcp: z
       .record(name, serverSchema)
       .nullish()

@@ -20,6 +20,7 @@ import { compilePolicy, readPolicy } from '../../policy/compile.js';
 import { describeChanges } from '../../policy/describe-changes.js';
 import { STARTER_POLICY } from '../../policy/starter.js';
 import { defineCommand, type Invocation, type Report } from '../command.js';
+import { enrolmentAdvice, withServiceKeys } from '../enrolment.js';
 import { join } from '../joining.js';
 import { People } from '../people.js';
 import { askNewPassphrase, canAskPassphrase } from '../prompts.js';
@@ -65,7 +66,7 @@ async function found({ dir, options }: Invocation<typeof OPTIONS>): Promise<Repo
   }
   const now = Date.now();
   const hasPolicy = existsSync(project.policy);
-  const draft = hasPolicy
+  const compiled = hasPolicy
     ? await measure(readPolicy(relative('.', project.policy), { now }), project.dir)
     : compilePolicy(STARTER_POLICY, { file: 'forewrit.yaml', now });
   const layout = layoutOf(dir, randomHex(16));
@@ -77,6 +78,7 @@ async function found({ dir, options }: Invocation<typeof OPTIONS>): Promise<Repo
   for (const name of options.attended ? (['receipt'] as const) : (['receipt', 'recovery'] as const)) {
     grants.push(grantFor[name](name, (await people.make(name, undefined)).publicKey));
   }
+  const draft = await withServiceKeys(compiled, undefined, people);
   const platform = nodePlatform();
   const issuer = new Issuer(new Core(platform.module), now);
   const trust = await issuer.found(layout.deployment, root, grants, successor);
@@ -127,7 +129,7 @@ function fromPublicKeys(options: Invocation<typeof OPTIONS>['options']): Founder
 
 function report(
   layout: ProjectLayout & { keys: string; state: string },
-  { summary }: Authority,
+  { summary, grants }: Authority,
   draft: Draft,
   isDev: boolean,
 ): Report {
@@ -144,6 +146,7 @@ function report(
     'Published. The gate is ready.',
     columns(places, '  '),
     `Root fingerprint: ${fingerprint}`,
+    ...enrolmentAdvice(draft, grants),
   ].join('\n');
   const { dir, policy, trust, keys, state } = layout;
   return { json: { deployment: summary.deployment, fingerprint, dir, policy, trust, keys, state, changes }, text };

@@ -4,6 +4,7 @@ import { measure } from '../../measured/measure.js';
 import { readPolicy } from '../../policy/compile.js';
 import { describeChanges } from '../../policy/describe-changes.js';
 import { defineCommand } from '../command.js';
+import { enrolmentAdvice, withServiceKeys } from '../enrolment.js';
 import { RELEASE_OPTIONS, release } from '../releasing.js';
 
 export const command = defineCommand({
@@ -20,9 +21,11 @@ export const command = defineCommand({
         now: Date.now(),
         revokedLeases: revoked.leases,
       });
-      const draft = await measure(compiled, deployment.layout.dir);
-      const changes = describeChanges(draftOf(base.release), draft);
+      const active = draftOf(base.release);
+      const draft = await withServiceKeys(await measure(compiled, deployment.layout.dir), active, people);
+      const changes = describeChanges(active, draft);
       invocation.say(changes.join('\n') || 'Nothing changed. The policy is signed afresh.');
+      invocation.say(enrolmentAdvice(draft, base.liveGrants).join('\n'));
       const signers = await people.publishers(base.liveGrants);
       return { changes, sign: () => issuer.release(base.trustFile, signers, draft, revoked, base.release) };
     }),

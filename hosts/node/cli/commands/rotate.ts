@@ -1,6 +1,8 @@
 import { ForewritError } from '../../../portable/errors.js';
 import type { Grant, ReleaseFile, SealedHead } from '../../../portable/formats.js';
+import { SERVICES, type Service } from '../../../portable/payloads.js';
 import { draftOf, grantFor, signersOf } from '../../admin/issue.js';
+import { approverNames, serviceKeyName } from '../../embedded/seats.js';
 import { sealerOf } from '../../evidence/activation.js';
 import { signsReceipts } from '../../evidence/commit.js';
 import { readPublicKey } from '../../keys/key-tools.js';
@@ -42,7 +44,13 @@ export const command = defineCommand({
           'name one key, or give one of --add, --remove and --renew. See `forewrit rotate --help`',
         );
       }
-      const change = name === 'root' ? await replaceRoot(bench, options) : await changeGrants(bench, name, options);
+      const { approvals } = bench.base.release.policy.body.payload;
+      const service = approvals && SERVICES.find((candidate) => serviceKeyName(candidate) === name);
+      const change = await (service
+        ? replaceService(bench, service, options)
+        : name === 'root'
+          ? replaceRoot(bench, options)
+          : changeGrants(bench, name, options));
       invocation.say(change.changes.join('\n'));
       return change;
     }),
@@ -57,6 +65,25 @@ async function replaceRoot(bench: Bench, options: Options): Promise<Change> {
   return {
     changes: [`~ key root: now ${key}. Fingerprints that auditors have kept stay good`],
     sign: async () => ({ ...base.release, trust }),
+  };
+}
+
+/** The policy names these keys, so the root is not needed. */
+async function replaceService(bench: Bench, service: Service, options: Options): Promise<Change> {
+  const { base, people, issuer, deployment } = bench;
+  const draft = draftOf(base.release);
+  const { profiles = {}, keys = {} } = draft.approvals ?? {};
+  const name = serviceKeyName(service);
+  const publishers = await people.publishers(base.liveGrants);
+  const key = await newPublicKey(bench, name, true, options);
+  const next = { ...draft, approvals: { profiles, keys: { ...keys, [service]: key } } };
+  return {
+    changes: [`~ key ${name}: now ${key}. If forewrit.yaml names it under approval-keys, change it there too`],
+    sign: () => issuer.release(base.trustFile, publishers, next, base.release.revocation.body.payload, base.release),
+    async afterActivation() {
+      const old = keys[service];
+      if (old && old !== key) await realDisk.remove(keyPath(deployment.layout.keys, { name, key: old }));
+    },
   };
 }
 
@@ -75,8 +102,13 @@ async function changeGrants(bench: Bench, replaced: string | undefined, options:
     key: await newPublicKey(bench, joining.name, isServiceGrant(joining), options),
   };
   const grants = [...base.grants.filter((grant) => grant !== leaving), ...(joined ? [joined] : [])];
+  // The control documents hold the keys of the approvers that a profile names.
+  const inProfiles = approverNames(base.release.policy.body.payload.approvals);
   const mustSignAgain =
-    options.renew || base.expires <= Date.now() || (leaving && signersOf(base.release).includes(leaving.key));
+    inProfiles.some((name) => name === leaving?.name || name === joined?.name) ||
+    options.renew ||
+    base.expires <= Date.now() ||
+    (leaving && signersOf(base.release).includes(leaving.key));
   const { keys: revokedKeys } = base.release.revocation.body.payload;
   const publishers = mustSignAgain
     ? await people.publishers(grants.filter(({ key }) => !revokedKeys.includes(key)))
