@@ -22,4 +22,7 @@ await once(process, 'message');
 const calls = Array.from({ length: 10 }, () => gate.call('withdraw', { account, cents: 100 }, { agent: 'bot' }));
 const results = await Promise.all(calls);
 await gate.close();
-process.send(results.map(({ status, reason }) => `${status} ${reason}`), () => process.disconnect());
+process.send(
+  results.map(({ status, reason }) => `${status} ${reason}`),
+  () => process.disconnect(),
+);

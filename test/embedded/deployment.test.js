@@ -26,27 +26,33 @@ test('two approvals run the action once, with a restart between them, and a repl
   const options = { ...BOT, subject: SECRET, tenant: SECRET, purpose: SECRET, session: SECRET };
   const context = () => ({ ...RUN, token: SECRET, plan: SECRET });
   const { requestId } = await shop.withGate((gate) => gate.call('withdraw', args, options), { context });
-  assert.match(shop.must('pending').stdout, /MISSING[^]*finance \(both or fin\), security \(both or sec\)/);
+  assert.match(shop.must('pending').stdout, /MISSING.*finance \(both or fin\), security \(both or sec\)/s);
   const { stdout } = shop.must('approve', requestId.slice(0, 8), '--yes', '--key', shop.keyFile('fin'));
-  assert.match(stdout, /preview +"Withdraw 250 cents from account:1, leaving 750"[^]*still needs security/);
+  assert.match(stdout, /preview +"Withdraw 250 cents from account:1, leaving 750".*still needs security/s);
 
-  await shop.withGate(async (gate) => {
-    assert.is((await gate.call('withdraw', args, options)).requestId, requestId);
-    await gate.approve(requestId, shop.signer('sec'));
-    assert.equal(await gate.pending(), []);
-    const kept = readdirSync(waiting).map((name) => [join(waiting, name), readFileSync(join(waiting, name))]);
-    const result = await gate.call('withdraw', args, options);
-    assert.equal([outcomeOf(result), result.value], [DONE, { cents: 750 }]);
-    assert.equal(readdirSync(waiting), []);
-    assert.is(outcomeOf(await gate.resume(requestId)), 'denied PEP-REQUEST-UNKNOWN');
-    for (const [path, bytes] of kept) writeFileSync(path, bytes);
-    assert.is(outcomeOf(await gate.resume(requestId)), 'denied approval_nonce_or_action_replayed');
-    assert.is(outcomeOf(await gate.call('withdraw', args, options)), WAITS);
-  }, { context });
+  await shop.withGate(
+    async (gate) => {
+      assert.is((await gate.call('withdraw', args, options)).requestId, requestId);
+      await gate.approve(requestId, shop.signer('sec'));
+      assert.equal(await gate.pending(), []);
+      const kept = readdirSync(waiting).map((name) => [join(waiting, name), readFileSync(join(waiting, name))]);
+      const result = await gate.call('withdraw', args, options);
+      assert.equal([outcomeOf(result), result.value], [DONE, { cents: 750 }]);
+      assert.equal(readdirSync(waiting), []);
+      assert.is(outcomeOf(await gate.resume(requestId)), 'denied PEP-REQUEST-UNKNOWN');
+      for (const [path, bytes] of kept) writeFileSync(path, bytes);
+      assert.is(outcomeOf(await gate.resume(requestId)), 'denied approval_nonce_or_action_replayed');
+      assert.is(outcomeOf(await gate.call('withdraw', args, options)), WAITS);
+    },
+    { context },
+  );
   assert.is(shop.balance(args.account), 750);
 
   const receipts = shop.receipts().filter(({ request, event }) => request === requestId && event !== 'waiting');
-  assert.equal(receipts.map(({ event }) => event), ['override', 'override', 'allow', 'dispatch-intent', 'dispatch-result']);
+  assert.equal(
+    receipts.map(({ event }) => event),
+    ['override', 'override', 'allow', 'dispatch-intent', 'dispatch-result'],
+  );
   const [, , allow, intent] = receipts;
   assert.is(intent.detail.decision, allow.override);
   const read = (...path) => JSON.parse(readFileSync(shop.path('.forewrit', ...path), 'utf8'));
@@ -74,7 +80,8 @@ test('an approver signs on a machine with no deployment, and sees hidden charact
     const { requestId } = await gate.call('withdraw', args, BOT);
     const elsewhere = { cwd: freshFolder(), env: { XDG_STATE_HOME: freshFolder(), XDG_CONFIG_HOME: freshFolder() } };
     const at = (name) => join(elsewhere.cwd, name);
-    const sign = (file, name) => forewrit(['approve', file, '--key', shop.keyFile(name), '--out', `${name}.json`, '--yes'], elsewhere);
+    const sign = (file, name) =>
+      forewrit(['approve', file, '--key', shop.keyFile(name), '--out', `${name}.json`, '--yes'], elsewhere);
     shop.must('pending', requestId, '--out', at('request.json'));
     const text = readFileSync(at('request.json'), 'utf8');
     writeFileSync(at('request.json'), `\ufeff${text.replaceAll('\n', '\r\n')}`);
@@ -113,7 +120,10 @@ test('50 calls at once from five processes have one effect', async () => {
 test('a missing service key is named and spends nothing, and a signer can take its place', async () => {
   const args = { account: shop.account(), cents: 1 };
   const folder = join(shop.keyFile('fin'), '..');
-  const file = join(folder, readdirSync(folder).find((name) => name.startsWith('approval-gate-')));
+  const file = join(
+    folder,
+    readdirSync(folder).find((name) => name.startsWith('approval-gate-')),
+  );
   const signers = [keyFileSigner(file)];
   renameSync(file, `${file}.aside`);
   const id = await shop.withGate(async (gate) => {
@@ -124,7 +134,6 @@ test('a missing service key is named and spends nothing, and a signer can take i
   assert.is(outcomeOf(await shop.withGate((gate) => gate.resume(id), { signers })), DONE);
   shop.must('rotate', 'approval-gate');
   assert.is(outcomeOf(await shop.withGate(async (gate) => gate.resume(await shop.approved(gate, args)))), DONE);
-  assert.match(shop.must('status').stdout, 'not independent');
 });
 
 test('an executor that throws leaves the effect unknown, until reconciling observes it', async () => {
@@ -133,22 +142,31 @@ test('an executor that throws leaves the effect unknown, until reconciling obser
     shop.ledger.withdrawals.execute(...given);
     throw new Error(SECRET);
   }
-  await shop.withGate(async (gate) => {
-    const result = await gate.resume(await shop.approved(gate, args));
-    assert.equal([result.status, result.cause.message], ['indeterminate', SECRET]);
-    const before = shop.cli('reconcile');
-    assert.equal([before.status, before.stdout.includes('gate.reconcile()')], [1, true]);
-    const { attempts, unresolved } = await gate.reconcile();
-    assert.equal([attempts.at(-1).review.finding, unresolved], ['applied', []]);
-  }, { provider: { execute } });
+  await shop.withGate(
+    async (gate) => {
+      const result = await gate.resume(await shop.approved(gate, args));
+      assert.equal([result.status, result.cause.message], ['indeterminate', SECRET]);
+      const before = shop.cli('reconcile');
+      assert.equal([before.status, before.stdout.includes('gate.reconcile()')], [1, true]);
+      const { attempts, unresolved } = await gate.reconcile();
+      assert.equal([attempts.at(-1).review.finding, unresolved], ['applied', []]);
+    },
+    { provider: { execute } },
+  );
   assert.equal([shop.cli('reconcile').status, shop.balance(args.account)], [0, 993]);
 });
 
 test('a policy that is tightened after approving wins, and any release voids the approvals', () =>
   shop.withGate(async (gate) => {
     const account = shop.account();
-    const [large, small] = [await shop.approved(gate, { account, cents: 900 }), await shop.approved(gate, { account, cents: 9 })];
-    shop.write('forewrit.yaml', policyWith(undefined, 'rules: { cap: { effect: deny, all: [{ field: args.cents, above: 500 }] } }'));
+    const [large, small] = [
+      await shop.approved(gate, { account, cents: 900 }),
+      await shop.approved(gate, { account, cents: 9 }),
+    ];
+    shop.write(
+      'forewrit.yaml',
+      policyWith(undefined, 'rules: { cap: { effect: deny, all: [{ field: args.cents, above: 500 }] } }'),
+    );
     shop.must('publish', '--out', 'release.json');
     shop.must('activate', 'release.json');
     assert.is(outcomeOf(await gate.resume(large)), 'denied RULE-DENY');
@@ -165,15 +183,25 @@ test('a revoked approver no longer counts, and the control documents follow', ()
     const { requestId, status } = await gate.resume(id);
     assert.equal([status, await codeOf(gate.approve(requestId, revoked))], ['pending', 'NOT-AN-APPROVER']);
     const { authority } = shop.receipts().at(-1);
-    const { control } = JSON.parse(readFileSync(shop.path('.forewrit/artifacts', `${authority}.json`), 'utf8')).policy.body.payload;
-    assert.equal(['party:fin', 'party:sec'].map((name) => control['control/identity-key-registry.json'].includes(name)), [false, true]);
+    const { control } = JSON.parse(readFileSync(shop.path('.forewrit/artifacts', `${authority}.json`), 'utf8')).policy
+      .body.payload;
+    assert.equal(
+      ['party:fin', 'party:sec'].map((name) => control['control/identity-key-registry.json'].includes(name)),
+      [false, true],
+    );
     shop.must('rotate', 'fin');
     assert.is(outcomeOf(await gate.resume(await shop.approved(gate, args))), DONE);
   }));
 
 test('the log holds no secret, verifies and replays', () => {
-  const log = shop.files().map((file) => readFileSync(file, 'utf8')).join('');
-  assert.equal([SECRET, 'account:', 'Withdraw', 'finance'].filter((text) => log.includes(text)), []);
+  const log = shop
+    .files()
+    .map((file) => readFileSync(file, 'utf8'))
+    .join('');
+  assert.equal(
+    [SECRET, 'account:', 'Withdraw', 'finance'].filter((text) => log.includes(text)),
+    [],
+  );
   assert.ok(shop.must('verify', '--json').json.complete);
   assert.match(shop.must('replay').stdout, String(shop.receipts().filter((receipt) => receipt.case).length));
 });

@@ -22,7 +22,12 @@ const scenario = (title, work, policy = policyWith()) =>
     ledger.open(ACCOUNT, 1000);
     const world = { ledger, provider: { ...ledger.withdrawals }, run: { ...RUN }, ahead: 0 };
     const clock = { now: () => Date.now() + world.ahead };
-    const gate = await openTestGate({ policy, clock, handlers: { withdraw: world.provider }, approvals: { context: () => world.run } });
+    const gate = await openTestGate({
+      policy,
+      clock,
+      handlers: { withdraw: world.provider },
+      approvals: { context: () => world.run },
+    });
     world.balance = () => ledger.read(ACCOUNT).account.cents;
     world.call = (options = BOT, args = ARGS) => gate.call('withdraw', args, options);
     world.approve = (id, name, role) => codeOf(gate.approve(id, gate.approvers[name], { role }));
@@ -34,22 +39,34 @@ const scenario = (title, work, policy = policyWith()) =>
     await work(gate, world).finally(() => gate.close());
   });
 
-scenario('an approval does not outlive the state that it was given for', async (gate, { ledger, provider, approved }) => {
-  ledger.withdraw(ACCOUNT, 1000, ledger.observe(ACCOUNT));
-  const id = await approved(BOT, { account: ACCOUNT, cents: 0 });
-  ledger.deposit(ACCOUNT, 50);
-  let executions = 0;
-  provider.execute = () => executions++;
-  assert.equal([outcomeOf(await gate.resume(id)), executions], ['denied mutable_state_drift_or_population_invalid', 0]);
-});
+scenario(
+  'an approval does not outlive the state that it was given for',
+  async (gate, { ledger, provider, approved }) => {
+    ledger.withdraw(ACCOUNT, 1000, ledger.observe(ACCOUNT));
+    const id = await approved(BOT, { account: ACCOUNT, cents: 0 });
+    ledger.deposit(ACCOUNT, 50);
+    let executions = 0;
+    provider.execute = () => executions++;
+    assert.equal(
+      [outcomeOf(await gate.resume(id)), executions],
+      ['denied mutable_state_drift_or_population_invalid', 0],
+    );
+  },
+);
 
-scenario('a change after the last observation makes the executor refuse', async (gate, { ledger, provider, approved, balance }) => {
-  provider.execute = (...given) => {
-    ledger.deposit(ACCOUNT, 1);
-    return ledger.withdrawals.execute(...given);
-  };
-  assert.equal([outcomeOf(await gate.resume(await approved())), balance()], ['failed provider_atomic_precondition_rejected', 1001]);
-});
+scenario(
+  'a change after the last observation makes the executor refuse',
+  async (gate, { ledger, provider, approved, balance }) => {
+    provider.execute = (...given) => {
+      ledger.deposit(ACCOUNT, 1);
+      return ledger.withdrawals.execute(...given);
+    };
+    assert.equal(
+      [outcomeOf(await gate.resume(await approved())), balance()],
+      ['failed provider_atomic_precondition_rejected', 1001],
+    );
+  },
+);
 
 scenario('one person cannot fill two roles, and one who holds none fills none', async (gate, { call, approve }) => {
   const { requestId } = await call();
@@ -73,7 +90,13 @@ scenario('the subject, the agent and a delegate cannot approve', async (gate, { 
 });
 
 scenario('each part of the run must be there, and stay what was approved', async (gate, world) => {
-  for (const change of [{ token: 't2' }, { delegation: 'd2' }, { plan: 'other' }, { step: '3' }, { delegates: ['router'] }]) {
+  for (const change of [
+    { token: 't2' },
+    { delegation: 'd2' },
+    { plan: 'other' },
+    { step: '3' },
+    { delegates: ['router'] },
+  ]) {
     const id = await world.approved();
     world.run = { ...RUN, ...change };
     assert.is(outcomeOf(await gate.resume(id)), 'denied execution_context_changed');
@@ -100,33 +123,54 @@ scenario('approvals lapse, and a rejection denies', async (gate, world) => {
   assert.equal([outcomeOf(await world.call()), world.balance()], ['denied RULE-REJECTED', 1000]);
 });
 
-scenario('the kernel comes first, and a satisfied profile satisfies an ask', async (gate, { call, approved, provider }) => {
-  assert.is(outcomeOf(await gate.resume(await approved())), DONE);
-  provider.plan = assert.unreachable;
-  assert.is(outcomeOf(await call({ agent: 'stranger' })), 'denied PDP-LEASE-MISSING');
-  assert.is(outcomeOf(await call(BOT, { ...ARGS, cents: 'all' })), 'denied PDP-ARGUMENT-WRONG-TYPE');
-}, policyWith(undefined, 'rules: { any: { effect: ask, all: [{ field: args.cents, above: 0 }] } }'));
+scenario(
+  'the kernel comes first, and a satisfied profile satisfies an ask',
+  async (gate, { call, approved, provider }) => {
+    assert.is(outcomeOf(await gate.resume(await approved())), DONE);
+    provider.plan = assert.unreachable;
+    assert.is(outcomeOf(await call({ agent: 'stranger' })), 'denied PDP-LEASE-MISSING');
+    assert.is(outcomeOf(await call(BOT, { ...ARGS, cents: 'all' })), 'denied PDP-ARGUMENT-WRONG-TYPE');
+  },
+  policyWith(undefined, 'rules: { any: { effect: ask, all: [{ field: args.cents, above: 0 }] } }'),
+);
 
-scenario('any two of three, with further evidence and no preview', async (gate, { call, approve, provider, ledger }) => {
-  const lacking = await call();
-  assert.equal([outcomeOf(lacking), await gate.pending()], ['denied PEP-PLAN-FAILED', []]);
-  assert.match(lacking.cause.message, 'evidence.fraud');
-  provider.plan = (args) => ({ ...ledger.withdrawals.plan(args), summary: undefined, evidence: { fraud: { score: 3 } } });
-  const { requestId } = await call();
-  assert.equal([await approve(requestId, 'c'), (await call()).status, await approve(requestId, 'a')], ['accepted', 'pending', 'accepted']);
-  assert.is(outcomeOf(await call()), DONE);
-}, policyWith('roles: { owner: [a, b, c] }, count: 2, evidence: [fraud], preview: false'));
+scenario(
+  'any two of three, with further evidence and no preview',
+  async (gate, { call, approve, provider, ledger }) => {
+    const lacking = await call();
+    assert.equal([outcomeOf(lacking), await gate.pending()], ['denied PEP-PLAN-FAILED', []]);
+    assert.match(lacking.cause.message, 'evidence.fraud');
+    provider.plan = (args) => ({
+      ...ledger.withdrawals.plan(args),
+      summary: undefined,
+      evidence: { fraud: { score: 3 } },
+    });
+    const { requestId } = await call();
+    assert.equal(
+      [await approve(requestId, 'c'), (await call()).status, await approve(requestId, 'a')],
+      ['accepted', 'pending', 'accepted'],
+    );
+    assert.is(outcomeOf(await call()), DONE);
+  },
+  policyWith('roles: { owner: [a, b, c] }, count: 2, evidence: [fraud], preview: false'),
+);
 
-scenario('approvers see, and the executor gets, exactly the arguments of the call', async (gate, { call, approve, provider, ledger }) => {
-  for (const note of [0.1, 1e21, -2.5e-7, { '@json': '1' }, 'é\u2028😀', [1, { b: null }]]) {
-    const args = { account: ACCOUNT, cents: 1, note };
-    const { requestId } = await call(BOT, args);
-    assert.equal((await gate.pending())[0].args, args);
-    for (const name of ['fin', 'sec']) await approve(requestId, name);
-    provider.execute = (given, precondition) => ({ ...ledger.withdrawals.execute(given, precondition), value: given });
-    assert.equal((await call(BOT, { note, cents: 1, account: ACCOUNT })).value, args);
-  }
-});
+scenario(
+  'approvers see, and the executor gets, exactly the arguments of the call',
+  async (gate, { call, approve, provider, ledger }) => {
+    for (const note of [0.1, 1e21, -2.5e-7, { '@json': '1' }, 'é\u2028😀', [1, { b: null }]]) {
+      const args = { account: ACCOUNT, cents: 1, note };
+      const { requestId } = await call(BOT, args);
+      assert.equal((await gate.pending())[0].args, args);
+      for (const name of ['fin', 'sec']) await approve(requestId, name);
+      provider.execute = (given, precondition) => ({
+        ...ledger.withdrawals.execute(given, precondition),
+        value: given,
+      });
+      assert.equal((await call(BOT, { note, cents: 1, account: ACCOUNT })).value, args);
+    }
+  },
+);
 
 test('a plain handler never runs for an operation with a profile', async () => {
   const gate = await openTestGate({ policy: policyWith(), handlers: { withdraw: assert.unreachable } });
@@ -139,17 +183,36 @@ test('the core lets neither an override nor a decision for another request satis
   const now = Date.now();
   const { authority, signers } = await throwawayAuthority(compile(policyWith()), now);
   const moment = { clock: now, highest: now, epoch: 0, recovery: 0, mode: 'normal' };
-  const judge = (more, args = ARGS) => authority.explain(moment, { request: { operation: 'withdraw', ...BOT, ...more }, argsText: JSON.stringify(args) });
+  const judge = (more, args = ARGS) =>
+    authority.explain(moment, { request: { operation: 'withdraw', ...BOT, ...more }, argsText: JSON.stringify(args) });
   const salt = 'a'.repeat(32);
   const binding = authority.bind(judge({}).key, salt);
   const { deployment, authorization } = authority.summary;
   const payload = { request: salt, binding, decision: 'approve', epoch: 0 };
-  const artifact = await signArtifact(authority.core, signers.approver, { kind: 'override', payload, deployment, authorization, issued: now, expires: now + 1000 });
+  const artifact = await signArtifact(authority.core, signers.approver, {
+    kind: 'override',
+    payload,
+    deployment,
+    authorization,
+    issued: now,
+    expires: now + 1000,
+  });
   const dispatch = { action: binding, salt, decision: 'b'.repeat(64) };
-  const judged = [judge({ override: { artifact, salt } }), judge({ dispatch }, { ...ARGS, cents: 101 }), judge({ dispatch: 1 }), judge({ dispatch })];
-  assert.equal(judged.map(({ verdict, reason }) => `${verdict} ${reason}`), [
-    'ask RULE-OVERRIDE-INVALID', 'ask RULE-APPROVALS-NEEDED', 'ask RULE-APPROVALS-NEEDED', 'allow RULE-APPROVED-FOR-DISPATCH',
-  ]);
+  const judged = [
+    judge({ override: { artifact, salt } }),
+    judge({ dispatch }, { ...ARGS, cents: 101 }),
+    judge({ dispatch: 1 }),
+    judge({ dispatch }),
+  ];
+  assert.equal(
+    judged.map(({ verdict, reason }) => `${verdict} ${reason}`),
+    [
+      'ask RULE-OVERRIDE-INVALID',
+      'ask RULE-APPROVALS-NEEDED',
+      'ask RULE-APPROVALS-NEEDED',
+      'allow RULE-APPROVED-FOR-DISPATCH',
+    ],
+  );
 });
 
 test('each mistake in a profile is named, with its fix', () => {
@@ -163,14 +226,18 @@ test('each mistake in a profile is named, with its fix', () => {
     [policyWith('roles: { a: x }, evidence: effect_preview'), /makes that evidence itself/],
     [policyWith('roles: { a: x }, remote: { observer: { url: "http://localhost/" } }'), /https:/],
     [policyWith().replace('approval: pair', 'approval: pairs'), /unknown approval profile "pairs"/],
-    [policyWith().replace('approval: pair', 'approval: pair\n    handler: pay.js'), /both an approval profile and a handler/],
+    [
+      policyWith().replace('approval: pair', 'approval: pair\n    handler: pay.js'),
+      /both an approval profile and a handler/,
+    ],
   ];
   for (const [text, message] of mistakes) assert.throws(() => compile(text), message, text);
 });
 
 test('seats can be filled exactly when some choice of different people fills them', () => {
   const people = ['a', 'b', 'c', 'd'];
-  const search = ([seat, ...rest], taken) => !seat || seat.approvers.some((name) => !taken.includes(name) && search(rest, [...taken, name]));
+  const search = ([seat, ...rest], taken) =>
+    !seat || seat.approvers.some((name) => !taken.includes(name) && search(rest, [...taken, name]));
   for (let bits = 0; bits < 1 << 12; bits++) {
     const seats = [0, 4, 8].map((shift) => ({ approvers: people.filter((_, index) => (bits >> (shift + index)) & 1) }));
     assert.is(canFill(seats), search(seats, []));

@@ -61,4 +61,8 @@ export class Shop extends Project {
 
 export const outcomeOf = ({ status, reason }) => `${status} ${reason}`;
 
-export const codeOf = (promise) => promise.then(() => 'accepted', (error) => error.code ?? error.message);
+export const codeOf = (promise) =>
+  promise.then(
+    () => 'accepted',
+    (error) => error.code ?? error.message,
+  );

@@ -44,9 +44,9 @@ export async function accountForAll(options: ReviewOptions, history: DispatchHis
     attempts.get(attempt) ?? (attempts.set(attempt, {}).get(attempt) as Traces);
   const decisions = new Set<unknown>();
   for (const receipt of history.receipts) {
+    if (receipt.event === Event.DISPATCH_REVIEW) continue;
     const traces = tracesOf(String(receipt.detail?.attempt));
     if (receipt.event === Event.DISPATCH_RESULT) traces.result = receipt;
-    else if (receipt.event === Event.DISPATCH_REVIEW) traces.review = receipt;
     else {
       Object.assign(traces, { intent: receipt, isRepeat: decisions.has(receipt.detail?.decision) });
       decisions.add(receipt.detail?.decision);
@@ -55,6 +55,10 @@ export async function accountForAll(options: ReviewOptions, history: DispatchHis
   for (const { name } of await options.attempts.list()) if (/^[0-9a-f]{64}\./.test(name)) tracesOf(name.slice(0, 64));
   for (const name of await options.outbox.names())
     tracesOf(sha256Hex(name.slice(name.lastIndexOf('.') + 1))).published = name;
+  for (const receipt of history.receipts) {
+    const traces = attempts.get(String(receipt.detail?.attempt));
+    if (traces && receipt.event === Event.DISPATCH_REVIEW) traces.review = receipt;
+  }
 
   const accounts: Account[] = [];
   for (const [attempt, traces] of attempts) accounts.push(await accountFor(options, attempt, traces, history.since));

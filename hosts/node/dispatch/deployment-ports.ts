@@ -1,6 +1,7 @@
 // The ports that a deployment gives a dispatcher, and the reading back of what the dispatcher wrote to its log.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { Event } from '../../../core/codes.js';
 import { fromUtf8 } from '../../portable/bytes.js';
 import { ForewritError } from '../../portable/errors.js';
 import type { Receipt } from '../../portable/formats.js';
@@ -8,6 +9,7 @@ import { auditStream } from '../evidence/audit.js';
 import type { Coordinator } from '../evidence/coordinator.js';
 import { record, whenHealthy } from '../evidence/record.js';
 import type { ProjectLayout } from '../layout.js';
+import type { Clock } from '../ports.js';
 import { FileBlobs } from '../providers/file-blobs.js';
 import { realDisk } from '../providers/real-disk.js';
 import type { AttemptStore, DispatcherOptions } from './ports.js';
@@ -18,16 +20,24 @@ export interface DispatchHistory {
   since: number;
 }
 
+/** Each keeps its attempts in a folder of its own, and accounts for those alone. */
+export type Origin = 'standalone' | 'gate';
+
+/** A clock that is set back cannot revive what the deployment has seen expire. */
+export const trustedClock = (coordinator: Coordinator): Clock => ({
+  now: () => Math.max(coordinator.now(), coordinator.snapshot.state.time.highest),
+});
+
 export function deploymentPorts(
   coordinator: Coordinator,
   layout: ProjectLayout,
+  origin: Origin = 'standalone',
 ): Pick<DispatcherOptions, 'log' | 'nonces' | 'attempts' | 'clock'> {
   return {
     log: { record: (note) => whenHealthy(coordinator, () => record(coordinator, [note])) },
     nonces: coordinator.providers.nonces,
-    attempts: attemptFolder(join(layout.data, 'attempts')),
-    // A clock that is set back cannot revive what the deployment has seen expire.
-    clock: { now: () => Math.max(coordinator.now(), coordinator.snapshot.state.time.highest) },
+    attempts: attemptFolder(join(layout.data, origin === 'gate' ? 'actions' : 'attempts')),
+    clock: trustedClock(coordinator),
   };
 }
 
@@ -46,7 +56,7 @@ function attemptFolder(folder: string): AttemptStore {
 }
 
 /** Throws unless the log verifies. */
-export async function readHistory(coordinator: Coordinator): Promise<DispatchHistory> {
+export async function readHistory(coordinator: Coordinator, origin: Origin = 'standalone'): Promise<DispatchHistory> {
   await whenHealthy(coordinator, async () => {});
   const fault = await auditStream(coordinator);
   if (fault) throw new ForewritError(fault.code, 'the log does not verify. Run `forewrit verify`');
@@ -60,5 +70,8 @@ export async function readHistory(coordinator: Coordinator): Promise<DispatchHis
     if (lines[1]) history.since = Math.min(history.since, JSON.parse(lines[1]).time);
     for (const line of lines) if (line.includes('"event":"dispatch-')) history.receipts.push(JSON.parse(line));
   }
-  return history;
+  // Only a gate's attempts point at an allow. A review says nothing of where its attempt came from.
+  const isOwn = ({ event, allow }: Receipt): boolean =>
+    event === Event.DISPATCH_REVIEW || (allow !== undefined) === (origin === 'gate');
+  return { ...history, receipts: history.receipts.filter(isOwn) };
 }

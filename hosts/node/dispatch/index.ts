@@ -1,5 +1,6 @@
 // forewrit/dispatch: high-impact actions. docs/dispatch.md is the manual.
 export type { Files, GateOutcome } from '../../portable/dispatch/judge.js';
+export { gateProvider } from '../embedded/remote-names.js';
 export type { Account } from './accounts.js';
 export { digestOf } from './canonical.js';
 export { type ControlSpec, type IdentitySpec, type ProfileSpec, type ProviderSpec, signControl } from './control.js';

@@ -10,16 +10,29 @@ import { Quorums } from './quorums.js';
 import { listSeats } from './seats.js';
 import { Stage } from './stage.js';
 
-async function withStage<Result>(coordinator: Coordinator, { layout }: Deployment, work: (stage: Stage) => Promise<Result>): Promise<Result> {
-  const stage = new Stage(coordinator, new Waiting(coordinator.providers.waiting, coordinator.deadline), new Map(), { layout });
+async function withStage<Result>(
+  coordinator: Coordinator,
+  { layout }: Deployment,
+  work: (stage: Stage) => Promise<Result>,
+): Promise<Result> {
+  const stage = new Stage(coordinator, new Waiting(coordinator.providers.waiting, coordinator.deadline), new Map(), {
+    layout,
+  });
   return work(stage).finally(() => stage.close());
 }
 
-export const reconcileOwn = (coordinator: Coordinator, deployment: Deployment, close?: string[]): Promise<Reconciliation> =>
-  withStage(coordinator, deployment, (stage) => stage.reconcile(close));
+export const reconcileOwn = (
+  coordinator: Coordinator,
+  deployment: Deployment,
+  close?: string[],
+): Promise<Reconciliation> => withStage(coordinator, deployment, (stage) => stage.reconcile(close));
 
 /** The attempt of the request that `id` starts. Throws, saying what comes next, if that request is still waiting. */
-export async function ownAttempt(coordinator: Coordinator, deployment: Deployment, id: string): Promise<Account | undefined> {
+export async function ownAttempt(
+  coordinator: Coordinator,
+  deployment: Deployment,
+  id: string,
+): Promise<Account | undefined> {
   const accounts = await withStage(coordinator, deployment, (stage) => stage.accounts());
   const account = accounts.findLast(({ requestId }) => requestId?.startsWith(id));
   if (account) return account;

@@ -15,7 +15,7 @@ import type { Signer } from '../../portable/signer.js';
 import { type ControlSpec, type IdentitySpec, type ProviderSpec, signControl } from '../dispatch/control.js';
 import type { ArtifactType } from '../dispatch/formats.js';
 import { publicKeyPem } from '../dispatch/signing.js';
-import { identifierOf, POLICY_VERSION, partyId, roleId, serviceId, UNLISTED_SUBJECT } from './names.js';
+import { identifierOf, POLICY_VERSION, partyId, remoteIds, roleId, serviceId, UNLISTED_SUBJECT } from './names.js';
 import { enrolled, seatsOf } from './seats.js';
 
 const ISSUES: Partial<Record<Service, ArtifactType[]>> = {
@@ -86,7 +86,7 @@ export async function controlDocuments(root: Signer, sources: Sources): Promise<
 /** Adds a remote provider's two identities. */
 function providerOf(name: string, { remote }: ApprovalProfile, identities: Record<string, IdentitySpec>): ProviderSpec {
   if (!remote) return { observer: serviceId('observer'), executor: serviceId('executor') };
-  const [observer, executor] = [`${name}.observer`, `${name}.executor`];
+  const { observer, executor } = remoteIds(name);
   identities[observer] = { publicKey: remote.observer.key, issues: ['state_observation'] };
   identities[executor] = { publicKey: remote.executor.key, issues: ['execution_receipt'] };
   const tls = { caFile: `${name}.ca.pem`, certFile: `${name}.client.pem`, keyFile: `${name}.client.key` };

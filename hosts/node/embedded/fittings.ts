@@ -35,8 +35,8 @@ export class Fittings {
   ) {
     const { layout, stores, timeoutMs } = options;
     this.ports = {
-      ...deploymentPorts(coordinator, layout),
-      outbox: outboxFolder(join(layout.data, 'outbox')),
+      ...deploymentPorts(coordinator, layout, 'gate'),
+      outbox: outboxFolder(join(layout.data, 'decisions')),
       ...stores,
       timeoutMs,
       async control() {

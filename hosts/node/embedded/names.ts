@@ -19,4 +19,6 @@ export const partyId = (name: string): string => `party:${identifierOf(name)}`;
 
 export const serviceId = (service: Service): string => `service:${service}`;
 
+export const remoteIds = (profile: string) => ({ observer: `${profile}.observer`, executor: `${profile}.executor` });
+
 export const roleId = (profile: string, role: string): string => `${profile}:${role}`;

@@ -5,6 +5,7 @@ import { ForewritError } from '../../portable/errors.js';
 import type { Signer } from '../../portable/signer.js';
 import { parseDocument } from '../dispatch/canonical.js';
 import { newChecker } from '../dispatch/checker.js';
+import { trustedClock } from '../dispatch/deployment-ports.js';
 import { requestPaths } from '../dispatch/formats.js';
 import { timeOn } from '../dispatch/time.js';
 import type { Coordinator } from '../evidence/coordinator.js';
@@ -42,7 +43,7 @@ export class Quorums {
   constructor(
     private readonly coordinator: Coordinator,
     private readonly waiting: Waiting,
-    readonly clock: Clock = { now: () => Math.max(coordinator.now(), coordinator.snapshot.state.time.highest) },
+    readonly clock: Clock = trustedClock(coordinator),
   ) {}
 
   async entry(id: string): Promise<Entry | undefined> {

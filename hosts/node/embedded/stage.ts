@@ -6,6 +6,7 @@ import { toUtf8 } from '../../portable/bytes.js';
 import type { Files } from '../../portable/dispatch/judge.js';
 import type { Outcome } from '../../portable/formats.js';
 import { sha256Hex } from '../digest.js';
+import { type Account, accountForAll } from '../dispatch/accounts.js';
 import { isLocalProvider } from '../dispatch/control.js';
 import { readHistory } from '../dispatch/deployment-ports.js';
 import { dispatch } from '../dispatch/dispatcher.js';
@@ -78,7 +79,12 @@ export class Stage {
 
   async reconcile(close?: string[]): Promise<Reconciliation> {
     const routes = this.#routes(() => null);
-    return reconcile({ ...this.#setting.fittings.ports, routes }, await readHistory(this.coordinator), close);
+    return reconcile({ ...this.#setting.fittings.ports, routes }, await readHistory(this.coordinator, 'gate'), close);
+  }
+
+  async accounts(): Promise<Account[]> {
+    const routes = this.#routes(() => null);
+    return accountForAll({ ...this.#setting.fittings.ports, routes }, await readHistory(this.coordinator, 'gate'));
   }
 
   close(): void {

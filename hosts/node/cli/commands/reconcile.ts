@@ -1,7 +1,13 @@
+import { existsSync } from 'node:fs';
 import type { Account } from '../../dispatch/accounts.js';
+import type { Reconciliation } from '../../dispatch/reconcile.js';
+import { settingsPath } from '../../dispatch/settings.js';
 import { openDispatcher } from '../../dispatch/standalone.js';
+import { reconcileOwn } from '../../embedded/accounting.js';
+import { findLayout } from '../../layout.js';
 import { defineCommand } from '../command.js';
 import { columns, visible } from '../visible.js';
+import { withCoordinator } from '../with-deployment.js';
 
 const FINDINGS = {
   applied: 'the resource is as the action would leave it',
@@ -20,8 +26,7 @@ observer and records what that shows. It never sends an action again. Exit code 
   maxPositionals: 0,
   examples: ['forewrit reconcile', "forewrit reconcile --json | jq '.unresolved'"],
   async run({ dir, options }) {
-    const dispatcher = await openDispatcher({ dir });
-    const { attempts, unresolved } = await dispatcher.reconcile(options.close).finally(dispatcher.close);
+    const { attempts, unresolved } = await reconcileAll(dir, options.close ?? []);
     const count = (test: (account: Account) => boolean): number => attempts.filter(test).length;
     const totals = {
       attempts: attempts.length,
@@ -40,6 +45,21 @@ observer and records what that shows. It never sends an action again. Exit code 
     };
   },
 });
+
+/** Those of the deployment's gates, and those from the folders in dispatch.yaml if there is one. */
+async function reconcileAll(dir: string, close: string[]): Promise<Reconciliation> {
+  const own = (closing?: string[]) =>
+    withCoordinator(dir, (coordinator, deployment) => reconcileOwn(coordinator, deployment, closing));
+  if (!existsSync(settingsPath(findLayout(dir)))) return own(close);
+  const listed = await own();
+  const ownClose = close.filter((prefix) => listed.unresolved.some(({ attempt }) => attempt.startsWith(prefix)));
+  const dispatcher = await openDispatcher({ dir });
+  const theirs = await dispatcher
+    .reconcile(close.filter((prefix) => !ownClose.includes(prefix)))
+    .finally(dispatcher.close);
+  const ours = ownClose.length > 0 ? await own(ownClose) : listed;
+  return { attempts: [...theirs.attempts, ...ours.attempts], unresolved: [...theirs.unresolved, ...ours.unresolved] };
+}
 
 function rowOf({ attempt, time, requestId, effect, review, problems }: Account): string[] {
   const why = [...(review ? [FINDINGS[review.finding]] : []), ...problems].join('; ');
