@@ -175,6 +175,24 @@ test('a policy that is tightened after approving wins, and any release voids the
     assert.is(outcomeOf(await gate.resume(await shop.approved(gate, { account, cents: 9 }))), DONE);
   }));
 
+test('a release that comes during the last observation stops the action', () => {
+  const args = { account: shop.account(), cents: 2 };
+  function observe(resource) {
+    shop.must('publish');
+    return shop.ledger.observe(resource);
+  }
+  return shop.withGate(
+    async (gate) => {
+      const result = await gate.resume(await shop.approved(gate, args));
+      assert.equal(
+        [outcomeOf(result), shop.balance(args.account)],
+        ['denied gate_decision_stale_or_binding_invalid', 1000],
+      );
+    },
+    { provider: { observe } },
+  );
+});
+
 test('a revoked approver no longer counts, and the control documents follow', () =>
   shop.withGate(async (gate) => {
     const args = { account: shop.account(), cents: 3 };

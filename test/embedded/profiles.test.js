@@ -172,6 +172,23 @@ scenario(
   },
 );
 
+scenario('arguments too large for an action plan are refused before anybody is asked', async (gate, { call }) => {
+  const result = await call(BOT, { ...ARGS, note: 'x'.repeat(4 << 20) });
+  assert.equal([outcomeOf(result), await gate.pending()], ['denied file_too_large', []]);
+});
+
+scenario('a lease that ends during the last observation stops the action', async (gate, world) => {
+  world.ahead = 86_400_000 - 30_000;
+  const id = await world.approved();
+  world.provider.observe = (resource) => {
+    world.ahead += 40_000;
+    return world.ledger.observe(resource);
+  };
+  const result = await gate.resume(id);
+  assert.equal([outcomeOf(result), world.balance()], ['denied execution_context_changed', 1000]);
+  assert.match(result.cause.message, 'effective_scope');
+});
+
 test('a plain handler never runs for an operation with a profile', async () => {
   const gate = await openTestGate({ policy: policyWith(), handlers: { withdraw: assert.unreachable } });
   const result = await gate.call('withdraw', ARGS, BOT).finally(() => gate.close());

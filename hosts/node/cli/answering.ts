@@ -2,7 +2,7 @@
 import { ForewritError } from '../../portable/errors.js';
 import type { Deployment } from '../deployment.js';
 import type { Progress } from '../embedded/papers.js';
-import { listSeats, type Seat } from '../embedded/seats.js';
+import { listSeats, type Seat, seatsFor } from '../embedded/seats.js';
 import type { Coordinator } from '../evidence/coordinator.js';
 import { Approvals, type PendingRequest } from '../gate/approvals.js';
 import { Waiting } from '../gate/waiting.js';
@@ -35,8 +35,9 @@ export function answer(
     if (decision === 'approve') await confirm(missing ? 'Give your approval?' : 'Let this run once?', options.yes);
     const all = coordinator.authority.liveGrants.filter(({ roles }) => roles.includes('override-authorizer'));
     // A key that was named is judged as it is. Otherwise this machine's is taken for a role that is missing.
-    const wanted = options.key ? undefined : missing?.filter(({ role }) => role === (options.role ?? role));
-    const approvers = all.filter(({ name }) => wanted?.some((seat) => seat.approvers.includes(name)) ?? true);
+    const fits = (name: string): boolean =>
+      !missing || !!options.key || seatsFor(missing, name).some(({ role }) => role === (options.role ?? role));
+    const approvers = all.filter(({ name }) => fits(name));
     const who = missing ? `an approver for ${listSeats(missing)}` : 'an approver';
     const signer = await new People(deployment.layout.keys, options.key).signer(approvers, who, true);
     await approvals.answer(request.requestId, signer, decision, options.role);

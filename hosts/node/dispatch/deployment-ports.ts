@@ -23,6 +23,9 @@ export interface DispatchHistory {
 /** Each keeps its attempts in a folder of its own, and accounts for those alone. */
 export type Origin = 'standalone' | 'gate';
 
+export const attemptsPath = ({ data }: ProjectLayout, origin: Origin): string =>
+  join(data, origin === 'gate' ? 'actions' : 'attempts');
+
 /** A clock that is set back cannot revive what the deployment has seen expire. */
 export const trustedClock = (coordinator: Coordinator): Clock => ({
   now: () => Math.max(coordinator.now(), coordinator.snapshot.state.time.highest),
@@ -36,7 +39,7 @@ export function deploymentPorts(
   return {
     log: { record: (note) => whenHealthy(coordinator, () => record(coordinator, [note])) },
     nonces: coordinator.providers.nonces,
-    attempts: attemptFolder(join(layout.data, origin === 'gate' ? 'actions' : 'attempts')),
+    attempts: attemptFolder(attemptsPath(layout, origin)),
     clock: trustedClock(coordinator),
   };
 }

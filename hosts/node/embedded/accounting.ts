@@ -1,7 +1,9 @@
 // The attempts of a deployment's own gates, for the commands. These have no provider and no context, so they send nothing.
+import { existsSync } from 'node:fs';
 import { ForewritError } from '../../portable/errors.js';
 import type { Deployment } from '../deployment.js';
 import type { Account } from '../dispatch/accounts.js';
+import { attemptsPath } from '../dispatch/deployment-ports.js';
 import type { Reconciliation } from '../dispatch/reconcile.js';
 import type { Coordinator } from '../evidence/coordinator.js';
 import { Waiting } from '../gate/waiting.js';
@@ -33,6 +35,8 @@ export async function ownAttempt(
   deployment: Deployment,
   id: string,
 ): Promise<Account | undefined> {
+  const hasProfiles = coordinator.authority.release.policy.body.payload.approvals !== undefined;
+  if (!hasProfiles && !existsSync(attemptsPath(deployment.layout, 'gate'))) return undefined;
   const accounts = await withStage(coordinator, deployment, (stage) => stage.accounts());
   const account = accounts.findLast(({ requestId }) => requestId?.startsWith(id));
   if (account) return account;

@@ -213,6 +213,8 @@ export class Action {
       const plan = await this.#deadline.within('plan', planning);
       const lacking = lackOf(plan, this.profile);
       if (lacking) throw new Error(`it must give ${lacking}`);
+      // This refuses a fraction.
+      digestOf(plan.evidence ?? null);
       return plan;
     } catch (cause) {
       throw Object.assign(

@@ -2,17 +2,13 @@
 import type { Effect, ResourceState } from '../dispatch/provider.js';
 import type { PreviewSpec } from '../dispatch/request-bundle.js';
 import type { DocumentSigner } from '../dispatch/signing.js';
+import type { HandlerContext } from '../gate/flight.js';
 import type { Awaitable } from '../ports.js';
 
 /** The call that an action belongs to. */
-export interface ActionContext {
+export interface ActionContext extends Omit<HandlerContext, 'receiptId'> {
+  /** The same in `plan` and `execute`, and never used for another action. Use it as an idempotency key. */
   requestId: string;
-  operation: string;
-  agent: string;
-  subject: string | undefined;
-  tenant: string | undefined;
-  session: string | undefined;
-  signal: AbortSignal | undefined;
 }
 
 export interface Plan {

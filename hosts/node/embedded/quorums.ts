@@ -7,6 +7,7 @@ import { parseDocument } from '../dispatch/canonical.js';
 import { newChecker } from '../dispatch/checker.js';
 import { trustedClock } from '../dispatch/deployment-ports.js';
 import { requestPaths } from '../dispatch/formats.js';
+import { Stop } from '../dispatch/stop.js';
 import { timeOn } from '../dispatch/time.js';
 import type { Coordinator } from '../evidence/coordinator.js';
 import { record, whenHealthy } from '../evidence/record.js';
@@ -78,8 +79,17 @@ export class Quorums {
     }
   }
 
+  /** The core's reason against a bundle, but for approvals that it has yet to get. */
+  async #faultOf(requestId: string, bundle: Files): Promise<string | undefined> {
+    const files = { ...bundle, ...controlOf(this.coordinator.authority) };
+    const { outcome, reason_code } = await newChecker()(files, { stage: 'issue', requestId, now: timeOn(this.clock) });
+    return outcome === 'PASS' || reason_code === INCOMPLETE ? undefined : reason_code;
+  }
+
   /** Of several calls that planned one request at once, the first stands. False if the request has gone. */
-  begin(papers: Papers): Promise<boolean> {
+  async begin(papers: Papers): Promise<boolean> {
+    const fault = await this.#faultOf(papers.terms.request.requestId, papers.files);
+    if (fault) throw new Stop('FAIL', fault, `no approvals could make this request pass: ${fault}`);
     return this.coordinator.locked(async () => {
       const entry = await this.entry(papers.terms.request.requestId);
       if (entry && !this.hasBundle(entry)) await this.waiting.storePart(entry.id, BUNDLE, papers);
@@ -122,15 +132,11 @@ export class Quorums {
       if (payload.binding !== bundleOf(papers, clock).binding.action_sha256) throw refused('it is for another action');
       const { role, document, signature } = approval;
       const part = `approval-${terms.seats.findIndex((seat) => seat.role === role)}`;
-      const files = {
-        ...controlOf(coordinator.authority),
-        ...papers.files,
-        ...approvals,
-        ...filesOf(id, part, approval),
-      };
-      const { outcome, reason_code } = await newChecker()(files, { stage: 'issue', requestId: id, now: timeOn(clock) });
-      if (outcome !== 'PASS' && reason_code !== INCOMPLETE)
-        throw refused(`it fails as ${reason_code}; if it is not current, check both clocks`);
+      const fault = await this.#faultOf(id, { ...papers.files, ...approvals, ...filesOf(id, part, approval) });
+      if (fault)
+        throw refused(
+          fault === 'artifact_not_current' ? "it is dated ahead of this machine's clock" : `it fails as ${fault}`,
+        );
       const { issuer_id, issued_at, claims } = parseDocument<{
         issuer_id: string;
         issued_at: string;
