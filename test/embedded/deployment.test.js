@@ -71,6 +71,7 @@ test('an edited amount is refused, in the call and in the stored plan', () =>
     const bundle = join(waiting, `${id}.part-bundle.json`);
     writeFileSync(bundle, readFileSync(bundle, 'utf8').replace('cents\\":10}', 'cents\\":700}'));
     assert.is(outcomeOf(await gate.resume(id)), 'denied action_plan_not_this_request');
+    assert.match(shop.cli('dispatch', id).stderr, 'was not dispatched');
     assert.is(shop.balance(account), 1000);
   }));
 

@@ -5,6 +5,7 @@ import type { Deployment } from '../deployment.js';
 import type { Account } from '../dispatch/accounts.js';
 import { attemptsPath } from '../dispatch/deployment-ports.js';
 import type { Reconciliation } from '../dispatch/reconcile.js';
+import { settingsPath } from '../dispatch/settings.js';
 import type { Coordinator } from '../evidence/coordinator.js';
 import { Waiting } from '../gate/waiting.js';
 import { missingSeats } from './papers.js';
@@ -43,7 +44,13 @@ export async function ownAttempt(
   const waiting = new Waiting(coordinator.providers.waiting, coordinator.deadline);
   const entry = (await waiting.entries()).find((candidate) => candidate.id.startsWith(id) && !candidate.answered);
   const gathered = entry && (await new Quorums(coordinator, waiting).read(entry));
-  if (!gathered) return undefined;
+  if (!gathered && existsSync(settingsPath(deployment.layout))) return undefined;
+  if (!gathered) {
+    throw new ForewritError(
+      'REQUEST-UNKNOWN',
+      `request ${id} is not waiting, and was not dispatched from this machine. See \`forewrit pending\` and \`forewrit log\``,
+    );
+  }
   const missing = missingSeats(gathered.papers);
   const standing = missing.length > 0 ? `still needs ${listSeats(missing)}` : 'has all its approvals';
   const advice = `Only the application knows its execution context: repeat the call there, or use gate.resume('${entry.id}')`;
