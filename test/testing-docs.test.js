@@ -45,7 +45,8 @@ test('the examples of testing a policy do what the page shows', () => {
   for (const code of blocks('testing', 'js')) runModule(code);
 });
 
-test('the examples of pruning run', () => {
+test('the examples of replay and pruning run', () => {
+  for (const code of blocks('replay', 'js')) runModule(code);
   for (const script of blocks('replay', 'sh')) assert.is(shell(script).status, 0);
 });
 
