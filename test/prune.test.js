@@ -179,16 +179,19 @@ test('--before goes by the time of the receipts, and expired cases go from the a
   assert.equal([existsSync(archived), existsSync(foreign)], [false, true]);
 });
 
-test('the receipt of an acknowledged loss stays in the log', async () => {
+test('an acknowledged loss is still reported after its receipt has been pruned, again and again', async () => {
   const project = await used(3);
   for (const file of project.files()) rmSync(file);
   project.must('recover', '--yes', '--accept-loss');
-  const gate = await project.open();
-  await pay(gate, 3);
-  await gate.close();
-  const { segments, heldBack } = await pruneHere(project, { keep: 1 });
-  assert.equal([segments, heldBack], [[], basename(project.files()[0])]);
-  assert.ok((await verify(project)).gaps.length > 0);
+  const { gaps } = await verify(project);
+  for (let round = 0; round < 2; round++) {
+    const gate = await project.open();
+    await pay(gate, 3);
+    await gate.close();
+    assert.ok((await pruneHere(project, { keep: 1 })).segments.length > 1);
+    const verdict = await verify(project);
+    assert.equal([verdict.intact, verdict.gaps, gaps.length], [true, gaps, 2]);
+  }
 });
 
 test.run();

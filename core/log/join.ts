@@ -28,6 +28,7 @@ class Chain {
   constructor(
     readonly first: Run,
     public last: Run,
+    public receipts: i64,
   ) {}
 }
 
@@ -37,6 +38,8 @@ export class Join {
   private readonly prunes: Json[] = [];
   /** Where each log stood when its stream was given up. */
   private readonly lost: KnownHead[] = [];
+  /** Where each fallback log stood at a recovery, as the exit in the primary log says. */
+  private readonly fallbacks: KnownHead[] = [];
   private fault: Span | null = null;
 
   constructor(
@@ -53,6 +56,10 @@ export class Join {
     for (let i = 0; i < runs.length; i++) this.link(runs[i]);
     for (let i = 0; i < this.chains.length; i++) this.requireStart(this.chains[i].first);
     for (let i = 0; i < known.heads.length; i++) this.requireReached(known.heads[i]);
+    // A primary log may be given alone. It is then not complete.
+    for (let i = 0; i < this.fallbacks.length; i++) {
+      if (this.chainOf(this.fallbacks[i].store) !== null) this.requireReached(this.fallbacks[i]);
+    }
     // Only a known head can show that an empty log is the right one.
     if (runs.length === 0 && known.heads.length === 0) this.fail(Fault.NOT_A_LOG, null, Span.of('any log'));
   }
@@ -63,7 +70,7 @@ export class Join {
     for (let i = 0; i < this.chains.length; i++) {
       const chain = this.chains[i];
       const store = new Members(stores.next())
-        .count('pruned', chain.first.start.size)
+        .count('pruned', this.isPrunedTo(chain.first.start) ? chain.first.start.size : 0)
         .text('root', chain.last.end.root());
       store
         .text('seal', chain.last.end.seal)
@@ -73,7 +80,10 @@ export class Join {
     }
     for (let i = 0; i < this.lost.length; i++) {
       const lost = this.lost[i];
-      const gap = new Members(gaps.next()).count('acknowledged', lost.size).count('found', this.sizeOf(lost.store));
+      const chain = this.chainOf(lost.store);
+      const gap = new Members(gaps.next())
+        .count('acknowledged', lost.size)
+        .count('found', chain === null ? 0 : chain.receipts);
       gap.text('store', lost.store).end();
     }
     const verdict = new Members(new Writer()).flag('complete', this.isComplete).json('fault', this.fault);
@@ -83,6 +93,9 @@ export class Join {
   /** Every primary log in the files must have been shown to hold a known head. */
   private get isComplete(): bool {
     if (this.fault !== null || this.lost.length > 0) return false;
+    for (let i = 0; i < this.fallbacks.length; i++) {
+      if (this.sizeOf(this.fallbacks[i].store) < this.fallbacks[i].size) return false;
+    }
     let primaries = 0;
     for (let i = 0; i < this.chains.length; i++) {
       const chain = this.chains[i];
@@ -115,12 +128,12 @@ export class Join {
   }
 
   private readNote(note: Json): void {
-    if (textOf(note, 'event').is(Event.PRUNE)) {
-      this.prunes.push(objectOf(note, 'detail'));
-      return;
-    }
-    const action = objectOf(objectOf(objectOf(note, 'artifact'), 'body'), 'payload');
-    const losses = has(action, 'lost') ? listOf(action, 'lost') : null;
+    const isPrune = textOf(note, 'event').is(Event.PRUNE);
+    const said = isPrune ? objectOf(note, 'detail') : objectOf(objectOf(objectOf(note, 'artifact'), 'body'), 'payload');
+    if (isPrune) this.prunes.push(said);
+    else this.fallbacks.push(new KnownHead(objectOf(said, 'fallback')));
+    // A prune receipt repeats the losses of the exits that it takes away.
+    const losses = has(said, 'lost') ? listOf(said, 'lost') : null;
     for (let item: Json | null = losses === null ? null : losses.first; item !== null; item = item!.next)
       this.addLoss(item);
   }
@@ -132,29 +145,37 @@ export class Join {
 
   private link(run: Run): void {
     const chain = this.chainOf(run.start.store);
+    const receipts = run.end.size - run.start.size;
     if (chain === null) {
-      this.chains.push(new Chain(run, run));
+      this.chains.push(new Chain(run, run, receipts));
       return;
     }
     const before = chain.last.end;
     chain.last = run;
-    if (this.isLost(run.start.store)) return;
+    chain.receipts += receipts;
     if (run.start.segment <= before.segment) this.fail(Fault.SEGMENT_REPEATED, run, run.start.store);
+    else if (this.isLost(run.start.store)) return;
     else if (run.start.segment > before.segment + 1) this.fail(Fault.SEGMENT_MISSING, run, run.start.store);
     else if (!run.start.write().equals(before.write(run.start.segment))) this.fail(Fault.HEADER, run, run.start.store);
   }
 
-  /** A log may start late only as far as a prune receipt says. It may start earlier: pruning can be interrupted. */
   private requireStart(first: Run): void {
     const start = first.start;
-    if (start.segment === 1 || this.isLost(start.store)) return;
+    if (start.segment > 1 && !this.isLost(start.store) && !this.isPrunedTo(start))
+      this.fail(Fault.SEGMENT_MISSING, first, start.store);
+  }
+
+  /** A log may start late only as far as a prune receipt says. It may start earlier: pruning can be interrupted. */
+  private isPrunedTo(start: Head): bool {
     for (let i = 0; i < this.prunes.length; i++) {
       const prune = this.prunes[i];
       if (!textOf(prune, 'store').equals(start.store)) continue;
       const kept = countOf(prune, 'firstKept');
-      if (start.segment < kept || (start.segment === kept && start.seal.equals(hexOf(prune, 'seal')))) return;
+      const isThatHeader =
+        start.seal.equals(hexOf(prune, 'seal')) && start.authorization === countOf(prune, 'authorization');
+      if (start.segment < kept || (start.segment === kept && isThatHeader)) return true;
     }
-    this.fail(Fault.SEGMENT_MISSING, first, start.store);
+    return false;
   }
 
   private requireReached(known: KnownHead): void {

@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { fromUtf8 } from '../portable/bytes.js';
 import { ForewritError } from '../portable/errors.js';
 import { unlessMissing } from './providers/real-disk.js';
@@ -76,8 +77,27 @@ export function findLayout(directory: string): Layout {
   return layoutOf(directory, deployment);
 }
 
-/** No path argument may overlap these. */
-export const ownPaths = ({ data, policy }: ProjectLayout): string[] => [data, policy, stateHome(), keysHome()];
+const OWN_CODE = resolve(fileURLToPath(new URL('../..', import.meta.url)));
+
+/** No path argument may overlap these. Each folder is named, since any of them may be a link to another disk. */
+export function ownPaths(layout: ProjectLayout | Layout): string[] {
+  const { data, policy, primary, fallback, cases, history, salvage, archive } = layout;
+  const outside = 'state' in layout ? [layout.state, layout.keys] : [];
+  return [
+    data,
+    policy,
+    primary,
+    fallback,
+    cases,
+    history,
+    salvage,
+    archive,
+    ...outside,
+    stateHome(),
+    keysHome(),
+    OWN_CODE,
+  ];
+}
 
 /** A setting that may be secret: from the environment, or else from a one-line file beside the keys. */
 export function configured(layout: Layout, variable: string, file: string): string | undefined {

@@ -16,7 +16,7 @@ export interface LogVerdict {
   fault: LogFault | null;
   /** Each log that was found, and how many of its first receipts were pruned. */
   stores: (SealedHead & { root: string; pruned: number })[];
-  /** Logs that an attended recovery gave up: how many receipts each had then, and how many the files reach. */
+  /** Logs that an attended recovery gave up: how many receipts each had then, and how many the files hold. */
   gaps: { store: string; acknowledged: number; found: number }[];
   /** Of the root key that the verdict rests on. Compare it with one that you got some other way. */
   fingerprint: string;

@@ -109,7 +109,7 @@ function segments() {
   const [first, second, third] = Object.values(log.files);
   const known = { known: [log.head] };
   const other = fresh().commit([DENY]).files['1.jsonl'];
-  const prune = { event: 'prune', detail: { store: PRIMARY, firstKept: 2, seal: log.heads[0].seal } };
+  const prune = { event: 'prune', detail: { store: PRIMARY, authorization: 1, firstKept: 2, seal: log.heads[0].seal } };
   const pruned = threeSegments().commit([prune]);
   const kept = { b: second, c: pruned.files['3.jsonl'] };
   return [
@@ -130,7 +130,7 @@ function segments() {
 
 function prunedPastKnownHead() {
   const log = threeSegments();
-  log.commit([{ event: 'prune', detail: { store: PRIMARY, firstKept: 3, seal: log.heads[1].seal } }]);
+  log.commit([{ event: 'prune', detail: { store: PRIMARY, authorization: 1, firstKept: 3, seal: log.heads[1].seal } }]);
   const known = [log.heads[0], log.head];
   return vector('a known head in the pruned part', { c: log.files['3.jsonl'] }, sound(2), { known });
 }

@@ -1,7 +1,7 @@
 import { mkdirSync, symlinkSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { BOT, Project } from '../support/project.js';
+import { BOT, CLI, freshFolder, Project } from '../support/project.js';
 
 const COMPOSED = 'caf\u00e9';
 const DECOMPOSED = 'cafe\u0301';
@@ -81,6 +81,19 @@ test('a path that cannot be resolved is denied', ({ gate, reasonOf }) => {
   assert.is(gate.check('move', { paths: ['relative'] }, BOT).reason, 'PDP-ARGUMENT-WRONG-TYPE');
 });
 
+test('a link to a name that is not text does not pass for a link to another', ({ project, reasonOf }) => {
+  const notText = Buffer.from([0xff]);
+  mkdirSync(Buffer.concat([Buffer.from(project.path('work/')), notText]));
+  symlinkSync(notText, project.path('work/odd'));
+  symlinkSync('secret', project.path('work/\ufffd'));
+  assert.is(reasonOf('odd/key'), 'PDP-ARGUMENT-WRONG-TYPE');
+});
+
+test('a call may have 4,096 paths, however deep, and no more', ({ gate }) => {
+  const move = (count) => gate.check('move', { paths: Array(count).fill(`/missing${'/a'.repeat(1000)}`) }, BOT).reason;
+  assert.equal([move(4096), move(4097)], ['PDP-ALLOWED', 'PDP-ARGUMENTS-OVER-4096-PATHS']);
+});
+
 test('overlaps also matches the folders above', ({ gate, project }) => {
   const move = (path) => gate.check('move', { paths: [project.path('outside'), project.path(path)] }, BOT).verdict;
   assert.equal(['work/deep', 'work/deep/kept', 'work/deep/kept/a', 'work/deep/other'].map(move), [
@@ -92,7 +105,11 @@ test('overlaps also matches the folders above', ({ gate, project }) => {
 });
 
 test("no path may overlap the gate's own files, whatever else is wrong with the call", async ({ gate, project }) => {
+  const elsewhere = freshFolder();
+  symlinkSync(elsewhere, project.path('.forewrit/fallback'));
   const own = [
+    CLI,
+    `${elsewhere}/x`,
     project.path('.forewrit/log/x'),
     project.path('forewrit.yaml'),
     project.dir,

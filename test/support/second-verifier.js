@@ -188,23 +188,29 @@ export function verifyLog({ trust: trustFile, files, known: given = [], checkpoi
   const segments = texts.filter(Boolean).map((text) => readSegment(trust, text, [...known, ...trust.retiredHeads]));
   need(segments.length > 0 || known.length > 0);
   const receipts = segments.flatMap(({ lines }) => lines);
-  const lost = receipts.flatMap(({ artifact }) => artifact?.body.payload.lost ?? []).map(({ store }) => store);
+  const lost = receipts
+    .flatMap(({ artifact, detail }) => (artifact?.body.payload ?? detail)?.lost ?? [])
+    .map(({ store }) => store);
   const prunes = receipts.filter(({ event }) => event === 'prune').map(({ detail }) => detail);
   const stores = new Set([...segments.map(({ start }) => start.store), ...known.map(({ store }) => store)]);
   let complete = lost.length === 0 && segments.some(({ start }) => start.store.endsWith('/primary'));
+  const fallbacks = receipts.flatMap(({ artifact }) => artifact?.body.payload.fallback ?? []);
+  complete &&= fallbacks.every(({ store, size }) => size === 0 || segments.some(({ start }) => start.store === store));
   for (const store of [...stores].filter((name) => !lost.includes(name))) {
     const own = segments.filter(({ start }) => start.store === store).sort((a, b) => a.start.segment - b.start.segment);
     const sizesIn = (heads) => heads.filter((head) => head.store === store && head.size > 0).map(({ size }) => size);
     const reached = own.at(-1)?.end.size ?? 0;
     need(sizesIn(known).every((size) => size <= reached));
     if (own.length === 0) continue;
+    need(sizesIn(fallbacks).every((size) => size <= reached));
     own.slice(1).forEach(({ start }, index) => {
       const { end } = own[index];
       need(canonicalize(start) === canonicalize({ ...end, segment: end.segment + 1 }));
     });
-    const { segment, seal, size: first } = own[0].start;
+    const { segment, seal, authorization, size: first } = own[0].start;
     const covers = ({ firstKept, ...prune }) =>
-      prune.store === store && (segment < firstKept || (segment === firstKept && seal === prune.seal));
+      prune.store === store &&
+      (segment < firstKept || (segment === firstKept && seal === prune.seal && authorization === prune.authorization));
     need(segment === 1 || prunes.some(covers));
     complete &&= sizesIn(known).length > 0 || store.endsWith('/fallback');
     complete &&= sizesIn(known).every((size) => size >= first);

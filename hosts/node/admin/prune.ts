@@ -5,7 +5,7 @@ import { createHash } from 'node:crypto';
 import { resolve } from 'node:path';
 import { Event } from '../../../core/codes.js';
 import { ForewritError } from '../../portable/errors.js';
-import type { Receipt } from '../../portable/formats.js';
+import type { Receipt, SealedHead } from '../../portable/formats.js';
 import { judgeLog } from '../../portable/log-verdict.js';
 import { type Run, type Scanned, scanFile } from '../../portable/scan.js';
 import { readSegment } from '../evidence/audit.js';
@@ -39,11 +39,9 @@ export interface PruneReport {
   caseFiles: string[];
   /** Files of cases past their retention time, in the project and in the archive. */
   expiredCaseFiles: number;
-  /** A segment that had to stay, with all after it, because it records an acknowledged loss. */
-  heldBack: string | null;
 }
 
-type PruneDetail = { store: string; firstKept: number; seal: string };
+type PruneDetail = { store: string; firstKept: number; seal: string; authorization: number; lost?: SealedHead[] };
 
 interface Segment {
   name: string;
@@ -63,16 +61,13 @@ export async function prune(coordinator: Coordinator, layout: Layout, options: P
 
   const going: Segment[] = [];
   const starts: PruneDetail[] = [];
-  let heldBack: string | null = null;
   for (const segments of logs) {
-    const due = segments.findIndex(({ run }, index) => index >= segments.length - keep || run.last.time >= before);
-    const loss = segments.slice(0, due).findIndex(({ run }) => run.notes.some(acknowledgesLoss));
-    const count = loss < 0 ? due : loss;
-    heldBack ??= segments[loss]?.name ?? null;
+    const count = segments.findIndex(({ run }, index) => index >= segments.length - keep || run.last.time >= before);
     if (count <= 0) continue;
-    const { store, segment: firstKept, seal } = (segments[count] as Segment).run.start;
+    const { store, segment: firstKept, seal, authorization } = (segments[count] as Segment).run.start;
     going.push(...segments.slice(0, count));
-    starts.push({ store, firstKept, seal });
+    const lost = segments.slice(0, count).flatMap(({ run }) => run.notes.flatMap(lossesIn));
+    starts.push({ store, firstKept, seal, authorization, ...(lost.length > 0 && { lost }) });
   }
 
   const { cases } = coordinator.providers;
@@ -102,12 +97,13 @@ export async function prune(coordinator: Coordinator, layout: Layout, options: P
     segments: going.map(({ name, size, run }) => ({ name, receipts: run.end.size - run.start.size, bytes: size })),
     caseFiles: caseFiles.map(({ name }) => name),
     expiredCaseFiles: expired.length + expiredInArchive.length,
-    heldBack,
   };
 }
 
-/** `verify` must go on reporting the gap, and only that signed receipt tells it to. */
-const acknowledgesLoss = ({ artifact }: Receipt): boolean => artifact !== undefined && 'lost' in artifact.body.payload;
+/** `verify` must go on reporting a gap after the receipt that tells it to has gone. */
+function lossesIn({ artifact, detail }: Receipt): SealedHead[] {
+  return ((artifact?.body.payload ?? detail) as { lost?: SealedHead[] }).lost ?? [];
+}
 
 /** Up to the protected tails. A segment that may go has every signature checked. */
 async function verifiedLogs(coordinator: Coordinator, keep: number): Promise<Segment[][]> {

@@ -49,7 +49,7 @@ export function describeRecovery(coordinator: Coordinator, diagnosis: Diagnosis,
     const [trusted, clock] = [time.highest, coordinator.now()].map((at) => new Date(at).toISOString());
     found.push(`trusted time is ${trusted}, and this machine's clock says ${clock}. Check that the clock is right`);
     willDo.push('start a new epoch at the present time, which voids every unused approval');
-  }
+  } else if (plan.attended && !renews) willDo.push('void every unused approval');
   if (renews) willDo.push(RENEW);
   return inWords(found, [...willDo, 'write a signed recovery-exit receipt, and let calls run again']);
 }

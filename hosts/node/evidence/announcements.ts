@@ -26,15 +26,21 @@ export function announcements(
   before?: Authority,
 ): Announcements {
   const isNew = stream.announced !== authority.digest;
-  if (!isNew && now < nextExpiry(authority, stream.expiriesRecorded)) return NOTHING;
-  const expired = listExpiries(authority).filter(({ at }) => at > stream.expiriesRecorded && at <= now);
+  // A clock past the authority's end may be wrong. It announces that end alone, and the rest again if it is put right.
+  const hasEnded = now >= authority.expires;
+  const after = !hasEnded && stream.expiriesRecorded >= authority.expires ? now : stream.expiriesRecorded;
+  const isDue = hasEnded ? after < authority.expires : now >= nextExpiry(authority, after);
+  if (!isNew && !isDue && after === stream.expiriesRecorded) return NOTHING;
+  const expired = listExpiries(authority).filter(
+    ({ at }) => at > after && (hasEnded ? at === authority.expires : at <= now),
+  );
   const notes: Note[] = [
     ...(isNew ? [{ event: Event.ACTIVATE, detail: { floors: authority.floors } }] : []),
     ...(before ? revocations(before, authority) : []),
     ...expired.map(({ note }) => note),
   ];
   // A clock that once jumped ahead must not silence the expiries of every later release.
-  const recorded = expired.at(-1)?.at ?? Math.min(stream.expiriesRecorded, now);
+  const recorded = expired.at(-1)?.at ?? Math.min(after, now);
   return {
     notes: notes.map((note) => authority.noteLine(note)),
     change: { announced: authority.digest, expiriesRecorded: recorded },

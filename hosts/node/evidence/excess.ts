@@ -1,5 +1,5 @@
 // Sorts what a log holds past its protected tail into valid commits and torn bytes.
-import { Event } from '../../../core/codes.js';
+import { Event, Reason } from '../../../core/codes.js';
 import type { Authority } from '../../portable/authority.js';
 import type { Receipt } from '../../portable/formats.js';
 import type { LogFindings } from '../../portable/recovery-plan.js';
@@ -9,6 +9,7 @@ import { type Cursor, cursorAfter, type Follower } from './follower.js';
 const MAX_SEGMENT_BYTES = 32 << 20;
 const MAX_COMMIT_BYTES = 8 << 20;
 const SEAL_LINE = Buffer.from('\n{"@seal":"');
+const SPENT_APPROVAL = `"reason":"${Reason.OVERRIDDEN}"`;
 const AUTHORITY_FIELD = /"authority":"([0-9a-f]{64})"/;
 
 export interface Extent {
@@ -28,6 +29,8 @@ export interface Excess extends LogFindings {
   cursor: Cursor;
   /** The last receipt of the valid commits. */
   last?: Receipt;
+  /** Whether one of them allowed a call on an approval. */
+  spendsApproval?: boolean;
   /** The newest authority that they were made under. */
   authority: Authority;
   /** With the very bytes that were verified, since a cache that showed them may not show them again. */
@@ -97,6 +100,7 @@ async function takeCommits(excess: Excess, extent: Extent, bytes: Buffer, succes
     )
       break;
     at += commit.length;
+    excess.spendsApproval ||= commit.includes(SPENT_APPROVAL);
     excess.commits.push(run.notes.some(({ event }) => event === Event.RECOVERY_EXIT) ? 'exit' : 'ordinary');
     Object.assign(excess, { authority, last: run.last, cursor: cursorAfter(run.end, extent.offset + at, commit) });
   }

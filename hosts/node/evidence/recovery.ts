@@ -12,7 +12,7 @@ import { LOG_KINDS, type State, type StreamState } from '../ports.js';
 import { prepareActivation, type ReleaseMaker } from './activation.js';
 import { announcements } from './announcements.js';
 import { Commit } from './commit.js';
-import type { Coordinator, Followers } from './coordinator.js';
+import { type Coordinator, type Followers, isUnattendedCause } from './coordinator.js';
 import { type Diagnosis, inspectLogs } from './diagnosis.js';
 import type { Excess } from './excess.js';
 import { storeFormerHeads } from './former-heads.js';
@@ -155,7 +155,9 @@ function momentOfExit(
     last ? [{ epoch: last.epoch, highest: last.time }] : [],
   );
   const trusted = adopted.reduce(laterTime, state.time);
-  const time = cause === Cause.CLOCK ? { epoch: trusted.epoch + 1, highest: clock } : trusted;
+  // Spent nonces may have gone back with protected state, even where that looks like a crash. A new epoch voids them all.
+  const epoch = trusted.epoch + (primary.spendsApproval || !isUnattendedCause(cause) ? 1 : 0);
+  const time = { epoch, highest: cause === Cause.CLOCK ? clock : trusted.highest };
   return { clock, ...time, mode: 'recovery-only', recovery: coordinator.snapshot.latch.generation };
 }
 

@@ -1,11 +1,14 @@
 // Puts path, host and email arguments into the form in which they are judged and handed over, and tells the core
 // what it cannot find out itself: where the rules' paths lead, and how text outside ASCII folds.
 import { isAbsolute, resolve } from 'node:path';
+import { Reason } from '../../../core/codes.js';
 import type { Authority, Judged } from '../../portable/authority.js';
 import type { Operation, Shape } from '../../portable/payloads.js';
 import { normalEmail, normalHost } from '../network-names.js';
-import { foldPath, realPath } from './real-path.js';
+import { foldPath, RealPaths } from './real-path.js';
 
+/** In one call. Each costs looks at the disk, which are taken under the stream's lock. */
+const MAX_PATHS = 4096;
 const OUTSIDE_ASCII = /[^\0-\x7f]/;
 
 /** The project's folder, from which relative paths in the policy start, and the files that no argument may overlap. */
@@ -25,7 +28,8 @@ const plans = new WeakMap<Authority, Map<string, Plan | null>>();
 
 /** For the calls of one commit. What it learns of the file system is not kept beyond that. */
 export class NormalForms {
-  readonly #resolved = new Map<string, string>();
+  readonly #real = new RealPaths();
+  #own: string[] | undefined;
 
   constructor(
     private readonly authority: Authority,
@@ -41,7 +45,9 @@ export class NormalForms {
     call.argsText = JSON.stringify(call.args);
     if (plan.pathFields.length === 0) return;
 
-    const own = [...new Set(this.site.own.flatMap((path) => [path, this.#place(path)]))];
+    if (paths.length > MAX_PATHS) call.request.fault ??= Reason.TOO_MANY_PATHS;
+    this.#own ??= outermost(this.site.own.flatMap((path) => [path, this.#place(path)]));
+    const own = this.#own;
     const links = plan.rulePaths
       .map((path) => [path, this.#place(path)] as const)
       .filter(([path, real]) => path !== real);
@@ -66,23 +72,26 @@ export class NormalForms {
     if (shape.type === 'host') return normalHost(value) ?? null;
     if (shape.type === 'email') return normalEmail(value) ?? null;
     if (shape.type !== 'path') return value;
-    const path = this.#resolveArgument(value, operation);
-    if (path !== undefined) paths.push(path);
+    const path = paths.length < MAX_PATHS ? this.#resolveArgument(value, operation) : undefined;
+    paths.push(path ?? '');
     return path ?? null;
   }
 
   #resolveArgument(path: string, { base }: Operation): string | undefined {
-    if (isAbsolute(path)) return realPath(path);
-    return base === undefined || path === '' ? undefined : realPath(`${this.#place(base)}/${path}`);
+    if (isAbsolute(path)) return this.#real.of(path);
+    return base === undefined || path === '' ? undefined : this.#real.of(`${this.#place(base)}/${path}`);
   }
 
   /** Where a path of the policy, or of the gate, leads now. */
   #place(path: string): string {
     const absolute = isAbsolute(path) ? path : `${this.site.dir}/${path}`;
-    const real = this.#resolved.get(absolute) ?? realPath(absolute) ?? resolve(absolute);
-    this.#resolved.set(absolute, real);
-    return real;
+    return this.#real.of(absolute) ?? resolve(absolute);
   }
+}
+
+/** Whatever overlaps a path inside another overlaps that one too. */
+function outermost(paths: string[]): string[] {
+  return [...new Set(paths)].filter((path) => !paths.some((other) => path.startsWith(`${other}/`)));
 }
 
 /** Null for the usual operation, which has no such argument. */

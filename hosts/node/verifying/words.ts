@@ -35,7 +35,7 @@ export function verdictWords(verdict: FilesVerdict): string {
     reach(verdict),
     ...gaps.map(
       ({ store, acknowledged, found }) =>
-        `  ${store} had ${counted(acknowledged, 'receipt')} then; these files reach ${found.toLocaleString('en')}.`,
+        `  ${store} had ${counted(acknowledged, 'receipt')} then; these files hold ${found.toLocaleString('en')}.`,
     ),
     pruned > 0 && `${counted(pruned, 'earlier receipt')} went to an archive, as a prune receipt records.`,
     verdict.live && 'A gate is writing. This covers what it had committed when the check began.',

@@ -47,7 +47,7 @@ function timeOf(text: string): number {
   return time;
 }
 
-function describe({ archive, dryRun, segments, caseFiles, expiredCaseFiles, heldBack }: PruneReport): string {
+function describe({ archive, dryRun, segments, caseFiles, expiredCaseFiles }: PruneReport): string {
   const receipts = segments.reduce((sum, segment) => sum + segment.receipts, 0);
   const moved = `${counted(segments.length, 'segment')} (${counted(receipts, 'receipt')}) and ${counted(caseFiles.length, 'case file')}`;
   return [
@@ -57,7 +57,6 @@ function describe({ archive, dryRun, segments, caseFiles, expiredCaseFiles, held
     ...(dryRun ? segments.map(({ name }) => `  ${name}`) : []),
     expiredCaseFiles > 0 &&
       `${dryRun ? 'Would delete' : 'Deleted'} ${counted(expiredCaseFiles, 'case file')} past the retention time.`,
-    heldBack && `${heldBack} and all after it stay: it records a loss that \`forewrit verify\` must keep reporting.`,
   ]
     .filter(Boolean)
     .join('\n');

@@ -56,7 +56,7 @@ export const command = defineCommand({
 async function recoverStream(invocation: Recovering, deployment: Deployment, people: People): Promise<Report> {
   const coordinator = await openCoordinator(deployment);
   const olderFault = await auditStream(coordinator);
-  if (invocation.options.clock) coordinator.unlatched = Cause.CLOCK;
+  if (invocation.options.clock) await wantNewEpoch(coordinator, olderFault);
   const found = await coordinator.locked(() => diagnose(coordinator, olderFault));
   const { plan } = found;
   if (plan.action === 'none') {
@@ -88,6 +88,18 @@ async function recoverStream(invocation: Recovering, deployment: Deployment, peo
   if (renews) exit.release = await prepareRenewal(coordinator, authority, people);
   await coordinator.locked(async () => recover(coordinator, await diagnoseAgain(coordinator, found, olderFault), exit));
   return { json: { recovered: true, ...summary }, text: 'Recovered. Calls can run again.' };
+}
+
+/** One exit records one cause, and the clock must not stand in for a graver one. */
+async function wantNewEpoch(coordinator: Coordinator, olderFault: LogFault | null): Promise<void> {
+  const { plan } = await coordinator.locked(() => diagnose(coordinator, olderFault));
+  if (plan.attended && plan.cause !== Cause.CLOCK) {
+    throw new ForewritError(
+      'RECOVERY-NEEDED',
+      'the stream has another fault. Run `forewrit recover` first, then again with --clock',
+    );
+  }
+  coordinator.unlatched = Cause.CLOCK;
 }
 
 /** A gate that is running may not have seen the fault. Now that it is known, nothing more may run. */

@@ -24,7 +24,7 @@ export const command = defineCommand({
       const { kind, entry, name } = await findTarget(bench, invocation.positionals);
       const before = base.release.revocation.body.payload;
       const revoked = { ...before, [LISTS[kind]]: [...new Set([...before[LISTS[kind]], entry])].sort() };
-      const changes = [`- ${kind} ${name} is revoked`];
+      const changes = [`- ${kind} ${name}: revoke for good`];
       invocation.say(changes.join('\n'));
       const administrators = base.liveGrants.filter(
         ({ roles, key }) => roles.includes('policy-administrator') && key !== entry,
