@@ -1,4 +1,4 @@
-import { copyFileSync, existsSync, rmSync } from 'node:fs';
+import { copyFileSync, cpSync, existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
@@ -115,6 +115,9 @@ test('a release is signed on a machine with only a key and a clone, and activate
 test('a second server joins with keys of its own', () => {
   const [first, second] = [Project.create(), otherMachine()];
   const release = join(freshFolder(), 'release.json');
+  const [copycat, keysOf] = [otherMachine(), join(first.keyFile('receipt'), '..')];
+  cpSync(keysOf, join(copycat.env.XDG_CONFIG_HOME, 'forewrit', first.trust.deployment), { recursive: true });
+  assert.is(copycat.cli('init', '--join', first.path('.forewrit/trust.json'), '--json').json.error.code, 'KEY-SHARED');
   const { keys } = second.must('init', '--join', first.path('.forewrit/trust.json'), '--name', 'web-2', '--json').json;
   first.must('publish', '--out', release);
   assert.match(second.cli('activate', release).stderr, "does not authorize this server's receipt key");

@@ -74,6 +74,22 @@ test('a clock that jumps past the authority neither invents the expiry of a leas
   assert.equal([await expiredLeases(400), await expiredLeases(0), await expiredLeases(91)], [[], [], ['support']]);
 });
 
+test('an attended exit carries a revocation, so no call runs between the two', async () => {
+  const project = Project.create();
+  rmSync(`${project.stateFolder}/latch`);
+  assert.match(project.cli('revoke', 'lease', 'support').stderr, 'forewrit recover');
+  project.must('revoke', 'lease', 'support', '--out', 'release.json');
+  project.must('recover', '--yes', '--release', 'release.json');
+  assert.equal(
+    project
+      .lines()
+      .slice(-4)
+      .map(({ event }) => event),
+    ['recovery-exit', 'activate', 'revoke', undefined],
+  );
+  assert.is((await callOnce(project, SMALL)).reason, 'PDP-LEASE-REVOKED');
+});
+
 test('--clock does not stand in for a graver cause', () => {
   const project = Project.create();
   rmSync(`${project.stateFolder}/latch`);

@@ -81,9 +81,19 @@ async function joinDeployment(
       'this folder has a log but the machine has no protected state, so the state was lost. Run `forewrit recover`',
     );
   }
+  const held = trust.grants.filter((grant) => signsReceipts(grant) && deployment.keyring(grant));
+  // Retiring a key records the logs of one machine, and those of any other that used it would stop verifying.
+  const borrowed = held.find((grant) => grant.name !== `receipt-${name}`);
+  if (borrowed) {
+    const advice = `If it is another server's, remove it from ${deployment.layout.keys}. If it was made for this one, give the same --name`;
+    throw new ForewritError(
+      'KEY-SHARED',
+      `each server needs a receipt key of its own, and this one has ${borrowed.name}. ${advice}`,
+    );
+  }
   await startJoining(deployment, trust);
   const { json, joined } = describeJoined(trust);
-  if (trust.grants.some((grant) => signsReceipts(grant) && deployment.keyring(grant))) {
+  if (held.length > 0) {
     if (!(trust instanceof Authority))
       return { json: { ...json, ready: false }, text: `${joined}\nNow run \`forewrit activate\` with a release.` };
     await finishJoining(deployment, trust);

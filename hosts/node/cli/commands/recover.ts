@@ -13,6 +13,7 @@ import { defineCommand, type Invocation, type Report } from '../command.js';
 import { KEY_OPTION, People } from '../people.js';
 import { confirm } from '../prompts.js';
 import { describeRecovery, describeRemains } from '../recovery-words.js';
+import { readRelease } from '../releasing.js';
 import { needsRenewal, prepareRenewal } from '../renewal.js';
 import { openCoordinator, withDeployment } from '../with-deployment.js';
 
@@ -21,13 +22,14 @@ const OPTIONS = {
   yes: { about: 'do not ask before an attended recovery' },
   'accept-loss': { about: 'give up a log that cannot be restored; `verify` reports the gap for ever' },
   clock: { about: 'set trusted time back to the clock, after a jump forward; voids every approval' },
+  release: { value: 'FILE', about: 'activate this release with the exit, such as one from `revoke --out`' },
   key: KEY_OPTION,
 } as const;
 
 type Recovering = Invocation<typeof OPTIONS>;
 
 export const command = defineCommand({
-  usage: ['[--dry-run] [--yes] [--accept-loss] [--clock]'],
+  usage: ['[--dry-run] [--yes] [--accept-loss] [--clock] [--release FILE]'],
   about:
     "Says why calls are blocked and what it will do, then does it. It deletes no evidence.\nA crash or an outage needs no person. Anything else needs an administrator's key.",
   options: OPTIONS,
@@ -69,7 +71,12 @@ async function recoverStream(invocation: Recovering, deployment: Deployment, peo
   }
 
   const { authority } = found.fallback;
-  const renews = plan.cause !== undefined && needsRenewal(coordinator, authority, plan.cause);
+  const file = invocation.options.release;
+  const carried = file === undefined ? undefined : await readRelease(deployment.platform, file);
+  if (carried) authority.requireSuccessor(carried);
+  if (carried && plan.cause === undefined)
+    throw new ForewritError('USAGE', 'this needs no exit. Run `forewrit recover`, then `forewrit activate`');
+  const renews = !carried && plan.cause !== undefined && needsRenewal(coordinator, authority, plan.cause);
   const attended =
     plan.cause !== undefined && (plan.attended || renews || !coordinator.signer(authority, recoversUnattended));
   const words = describeRecovery(coordinator, found, renews);
@@ -83,8 +90,9 @@ async function recoverStream(invocation: Recovering, deployment: Deployment, peo
   if (stop) return stop;
 
   const exit: ExitOptions = attended
-    ? await attend(authority, people)
+    ? await attend(carried ?? authority, people)
     : { signerUnder: (under) => coordinator.signer(under, recoversUnattended) };
+  if (carried) exit.release = async () => carried.text;
   if (renews) exit.release = await prepareRenewal(coordinator, authority, people);
   await coordinator.locked(async () => recover(coordinator, await diagnoseAgain(coordinator, found, olderFault), exit));
   return { json: { recovered: true, ...summary }, text: 'Recovered. Calls can run again.' };

@@ -98,7 +98,7 @@ export const command = defineCommand({
           : []),
         ...(ownsSchema
           ? [
-              "This URL's role owns the schema, so it could move state back. Give gates the role of `forewrit postgres setup --gate-role`.",
+              "This URL's role has more rights than a gate needs, so it could move state back. Give gates the role of `forewrit postgres setup --gate-role`.",
             ]
           : []),
         ...json.expiring.map(
