@@ -208,6 +208,7 @@ test('a revoked approver no longer counts, and the control documents follow', ()
       ['party:fin', 'party:sec'].map((name) => control['control/identity-key-registry.json'].includes(name)),
       [false, true],
     );
+    assert.match(shop.must('status').stdout, /not independent.*forewrit rotate fin --public-key/s);
     shop.must('rotate', 'fin');
     assert.is(outcomeOf(await gate.resume(await shop.approved(gate, args))), DONE);
   }));

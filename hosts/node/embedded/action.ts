@@ -196,9 +196,7 @@ export class Action {
     const advice =
       absent === undefined
         ? "A call's agent, subject and delegates may not approve it. Name more approvers in forewrit.yaml"
-        : this.authority.grants.some(({ name }) => name === absent)
-          ? `${absent} has no approver's key in force. Run \`forewrit rotate ${absent} --public-key KEY\``
-          : `Run \`${howToEnrol(absent)}\``;
+        : howToEnrol(absent, this.authority.grants);
     throw new Stop(
       'FAIL',
       Reason.APPROVERS_MISSING,

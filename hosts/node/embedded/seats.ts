@@ -10,7 +10,13 @@ export interface Seat {
 
 export const serviceKeyName = (service: Service): string => `approval-${service}`;
 
-export const howToEnrol = (name: string): string => `forewrit rotate --add ${name} --as approver --public-key KEY`;
+/** `grants` has the revoked ones too, whose names are taken. */
+export function howToEnrol(name: string, grants: Grant[]): string {
+  if (enrolled(grants).has(name)) return `Replace the revoked key: \`forewrit rotate ${name} --public-key KEY\``;
+  if (grants.some((grant) => grant.name === name))
+    return `The key ${name} is not an approver's, so use another name in forewrit.yaml`;
+  return `Run \`forewrit rotate --add ${name} --as approver --public-key KEY\``;
+}
 
 const holdersOf = ({ roles }: ApprovalProfile): string[] => [...new Set(Object.values(roles).flat())].sort();
 

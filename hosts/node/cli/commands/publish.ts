@@ -25,7 +25,7 @@ export const command = defineCommand({
       const draft = await withServiceKeys(await measure(compiled, deployment.layout.dir), active, people);
       const changes = describeChanges(active, draft);
       invocation.say(changes.join('\n') || 'Nothing changed. The policy is signed afresh.');
-      invocation.say(enrolmentAdvice(draft, base.liveGrants).join('\n'));
+      invocation.say(enrolmentAdvice(draft, base.grants, base.liveGrants).join('\n'));
       const signers = await people.publishers(base.liveGrants);
       return { changes, sign: () => issuer.release(base.trustFile, signers, draft, revoked, base.release) };
     }),

@@ -9,6 +9,7 @@ import { Waiting } from '../../gate/waiting.js';
 import { isServiceGrant } from '../../keys/keyring.js';
 import { requireOwnTrust } from '../../published-trust.js';
 import { defineCommand } from '../command.js';
+import { describeApprovals } from '../enrolment.js';
 import { People, rootOf } from '../people.js';
 import { columns } from '../visible.js';
 import { withCoordinator } from '../with-deployment.js';
@@ -40,6 +41,7 @@ export const command = defineCommand({
         (entry) => !entry.answered && entry.expires > now,
       );
       const keys = listKeys(authority, new People(layout.keys));
+      const approvals = describeApprovals(authority, new People(layout.keys));
       const bare = keys.filter((key) => key.bare).map(({ name }) => name);
       const rollback = describeRollback(deployment);
       const ownsSchema = await replica?.ownsSchema();
@@ -68,6 +70,7 @@ export const command = defineCommand({
           ? { database: replica.database, replica: replica.name, logs: replica.keepsLogs, ownsSchema }
           : null,
         agentKeys,
+        approvals: approvals?.json ?? null,
         devKeys: bare.length > 0,
         keys,
         expiries: expiries.map(dated),
@@ -84,6 +87,7 @@ export const command = defineCommand({
           .slice(0, MAX_LISTED)
           .map(({ what, expires }, index) => [index === 0 ? 'expires' : '', `${expires.slice(0, 10)}  ${what}`]),
         ['keys', keys.map(({ name, revoked }) => (revoked ? `${name} (revoked)` : name)).join(', ')],
+        ...(approvals?.rows ?? []),
         ['root', json.fingerprint as string],
         ...(replica ? [['state', `PostgreSQL at ${replica.database}, as replica ${replica.name}`]] : []),
         ...agentKeys.map(({ publicKey, comment, grant }, index) => [
@@ -93,6 +97,7 @@ export const command = defineCommand({
         ['rollback', rollback.text],
       ];
       const warnings = [
+        ...(approvals?.warnings ?? []),
         ...(bare.length > 0
           ? [`Development keys: ${bare.join(', ')} have no passphrase, so an agent with a shell could sign with them.`]
           : []),
