@@ -87,13 +87,19 @@ export class Authority extends Trust {
   }
 
   static override async load(platform: Platform, file: Uint8Array | string): Promise<Authority> {
+    const authority = await Authority.reload(platform, file);
+    await requireHonestKeys(authority.trustFile, Refusal.RELEASE_INVALID);
+    return authority;
+  }
+
+  /** Checks every signature, but not the keys, which is slow. For a release that passed `load` when it was activated. */
+  static async reload(platform: Platform, file: Uint8Array | string): Promise<Authority> {
     const loaded = await loadSigned<ReleaseSummary, ReleaseFile>(
       platform,
       'load_release',
       file,
       Refusal.RELEASE_INVALID,
     );
-    requireHonestKeys(loaded.file.trust, Refusal.RELEASE_INVALID);
     return new Authority(platform, loaded.core, loaded.summary, loaded.file, loaded.text);
   }
 

@@ -4,7 +4,6 @@ import { Core, type CoreModule } from './core.js';
 import { ForewritError } from './errors.js';
 import type { Grant, TrustFile } from './formats.js';
 import { type CheckSignature, firstForged, readClaims } from './signatures.js';
-import { isTorsionFree } from './signatures-noble.js';
 
 /** What a host supplies to everything that verifies. */
 export interface Platform {
@@ -31,7 +30,7 @@ export class Trust {
 
   static async load(platform: Platform, file: Uint8Array | string): Promise<Trust> {
     const loaded = await loadSigned<TrustSummary, TrustFile>(platform, 'load_trust', file, Refusal.TRUST_INVALID);
-    requireHonestKeys(loaded.file, Refusal.TRUST_INVALID);
+    await requireHonestKeys(loaded.file, Refusal.TRUST_INVALID);
     return new Trust(platform, loaded.core, loaded.summary, loaded.file);
   }
 
@@ -58,7 +57,8 @@ export async function loadSigned<Summary, File>(
 }
 
 /** Verifiers disagree about signatures under a key with a torsion component, and no byte check can find one. */
-export function requireHonestKeys(trust: TrustFile, refusal: string): void {
+export async function requireHonestKeys(trust: TrustFile, refusal: string): Promise<void> {
+  const { isTorsionFree } = await import('./signatures-noble.js');
   const payloads = trust.authorizations.map(({ body }) => body.payload);
   const keys = new Set([
     trust.root,

@@ -1,9 +1,10 @@
 // One module for each source file, so that dist/ mirrors the tree.
 import { chmodSync, rmSync } from 'node:fs';
 import { build } from 'esbuild';
+import { bundleCommands } from '../bundle-commands.js';
 import { filesUnder, isStale } from '../tools.js';
 
-if (isStale('dist/hosts/node/index.js', 'hosts', 'core/codes.ts')) {
+if (isStale('dist/hosts/node/index.js', 'hosts', 'core/codes.ts', 'package-lock.json')) {
   // What a source file that has since gone left behind must not be packed.
   rmSync('dist/hosts', { recursive: true, force: true });
   await build({
@@ -14,5 +15,6 @@ if (isStale('dist/hosts/node/index.js', 'hosts', 'core/codes.ts')) {
     target: 'node20',
     logLevel: 'warning',
   });
+  await bundleCommands();
   chmodSync('dist/hosts/node/cli/main.js', 0o755);
 }

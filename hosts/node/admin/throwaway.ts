@@ -44,7 +44,7 @@ export async function throwawayAuthority(
     draft,
     NO_REVOCATIONS,
   );
-  return { authority: await Authority.load(platform, releaseText(release)), signers };
+  return { authority: await Authority.reload(platform, releaseText(release)), signers };
 }
 
 /** `dir` is only where the policy's relative paths start. With the default disk, nothing is written anywhere. */

@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { parse } from 'yaml';
-import { z } from 'zod';
+import * as z from 'zod';
 import { fromUtf8 } from '../../portable/bytes.js';
 import { MAX_FILE_BYTES } from '../../portable/dispatch/judge.js';
 import { ForewritError } from '../../portable/errors.js';

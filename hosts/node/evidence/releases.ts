@@ -26,7 +26,7 @@ export async function loadRelease(
     try {
       const bytes = await store.get(releaseName(digest));
       if (bytes === null) continue;
-      const authority = await Authority.load(platform, bytes);
+      const authority = await Authority.reload(platform, bytes);
       if (authority.digest === digest) return authority;
     } catch (error) {
       cause = error;

@@ -1,6 +1,6 @@
 // The shape of forewrit.yaml: it validates the file and yields the JSON Schema. It transforms nothing, so a part that
 // passes can be compiled even when its neighbours fail. Each `error` is the fix to show.
-import { z } from 'zod';
+import * as z from 'zod';
 import { SERVICES } from '../../portable/payloads.js';
 import { LIMITS } from './limits.js';
 import { CAPABILITIES, TYPES } from './vocabulary.js';

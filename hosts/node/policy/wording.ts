@@ -16,7 +16,7 @@ export const shortened = (text: string): string =>
 
 export const quoted = (text: string): string => `"${shortened(text).replace(/["\\]/g, '\\$&')}"`;
 
-export const counted = (count: number): string => count.toLocaleString('en-US');
+export const counted = (count: number): string => String(count).replace(/\B(?=(\d{3})+$)/g, ',');
 
 export function listed(items: readonly string[], conjunction: 'and' | 'or'): string {
   if (items.length < 2) return items.join('');
