@@ -87,6 +87,12 @@ agentTest("an agent's key is enrolled and seals; without it nothing runs, and wi
     await eventually(async () => (await pay(gate)) === 'completed');
   });
   assert.is(machine.must('verify', '--json').json.complete, true);
+
+  machine.must('checkpoint', '--out', 'kept');
+  assert.ok(machine.must('export', 'audit', '--json').json.checkpoints.length > 0);
+  machine.must('verify', 'audit', '--checkpoint', 'kept');
+  await agent.stop();
+  assert.is(machine.cli('checkpoint', '--json').json.error.code, 'SIGNER-UNAVAILABLE');
 });
 
 test('whatever else answers at the socket, or does not, the error names the agent', async () => {

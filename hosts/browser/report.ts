@@ -1,6 +1,7 @@
 // Checks a set of files and draws what it finds. Each change of files gets a new report.
 
 import { openCheckpoint } from '../portable/checkpoint.js';
+import { counted } from '../portable/counted.js';
 import { ForewritError } from '../portable/errors.js';
 import type { KnownHead } from '../portable/formats.js';
 import type { Platform, Trust } from '../portable/trust.js';
@@ -8,7 +9,7 @@ import { openTrust } from '../portable/verify-log.js';
 import { type Evidence, type Given, ofKind } from './files/evidence.js';
 import { readWhole, type Source } from './files/source.js';
 import { bundleSections } from './ui/bundle-finding.js';
-import { counted, fill, h } from './ui/dom.js';
+import { fill, h } from './ui/dom.js';
 import { Explorer } from './ui/explorer.js';
 import { fileList } from './ui/file-list.js';
 import { errorFinding, finding, progressBar } from './ui/finding.js';

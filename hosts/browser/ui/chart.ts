@@ -1,9 +1,10 @@
 // Decisions over time as stacked bars, with changes marked above them.
+import { counted } from '../../portable/counted.js';
 import { type Bucket, bucketRows, roundStep, SERIES } from '../rows/buckets.js';
 import { type Filter, NO_FILTER } from '../rows/filter.js';
 import type { Milestone } from '../rows/milestones.js';
 import { toSeconds } from '../rows/time.js';
-import { counted, fill, h, icon } from './dom.js';
+import { fill, h, icon } from './dom.js';
 import { GROUP_LABELS } from './filter-bar.js';
 import type { View } from './view.js';
 

@@ -60,9 +60,6 @@ export function sentence(message: string): Child[] {
   return text.split('`').map((part, index) => (index % 2 === 1 ? mono(part) : part));
 }
 
-export const counted = (count: number, noun: string): string =>
-  `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
-
 export function download(name: string, content: Blob): void {
   const url = URL.createObjectURL(content);
   h('a', { href: url, download: name }).click();

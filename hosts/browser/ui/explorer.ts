@@ -1,4 +1,5 @@
 // The filters, chart, table and detail pane over a log's verified receipts.
+import { counted } from '../../portable/counted.js';
 import type { Trust } from '../../portable/trust.js';
 import { csvPieces } from '../rows/csv.js';
 import { type Filter, groupRows, NO_FILTER, select } from '../rows/filter.js';
@@ -6,7 +7,7 @@ import { type IndexedFile, Ledger, NO_ROW } from '../rows/ledger.js';
 import { describeMilestones } from '../rows/milestones.js';
 import { drawChart } from './chart.js';
 import { detailOf } from './detail.js';
-import { counted, download, fill, h, icon, pause } from './dom.js';
+import { download, fill, h, icon, pause } from './dom.js';
 import { type FilterBar, filterBar } from './filter-bar.js';
 import { tableHeading, tableRow } from './table-rows.js';
 import type { View } from './view.js';

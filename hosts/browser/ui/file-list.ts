@@ -1,5 +1,6 @@
+import { counted } from '../../portable/counted.js';
 import type { Given, Kind } from '../files/evidence.js';
-import { counted, h, icon, mono } from './dom.js';
+import { h, icon, mono } from './dom.js';
 
 const MAX_LISTED = 200;
 

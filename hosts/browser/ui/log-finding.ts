@@ -1,9 +1,11 @@
 // A log's verdict in plain words.
+
 import { Fault } from '../../../core/codes.js';
+import { counted } from '../../portable/counted.js';
 import type { FaultKind, LogFault } from '../../portable/faults.js';
 import type { LogVerdict } from '../../portable/log-verdict.js';
 import type { CheckedLog } from '../verify/check-log.js';
-import { type Child, counted, facts, h, mono, sentence } from './dom.js';
+import { type Child, facts, h, mono, sentence } from './dom.js';
 import { finding } from './finding.js';
 
 const HEADLINES: Record<FaultKind, string> = {

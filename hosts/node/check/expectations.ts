@@ -111,7 +111,7 @@ function readExpectation(place: Place, draft: Draft, defaults: Caller, core: Cor
 function textAt(place: Place, key: string): string | undefined {
   const { value, bare } = place;
   if (value === undefined) return undefined;
-  if (value === null || value === '') return place.report(`${key} has no value.`, 'Give it one, or remove it.');
+  if (value === null || value === '') return place.report(`${key} has no value.`, 'Give it one.');
   if (typeof value === 'object') return place.report(`${key} cannot be ${place.shown}.`, 'Write a single value.');
   return bare ?? String(value);
 }

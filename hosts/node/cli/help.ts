@@ -19,6 +19,7 @@ export function overview(): string {
     'Usage: forewrit COMMAND [--dir FOLDER] [--json] [--help]',
     ...groups,
     'Example:\n  forewrit init',
+    '`forewrit COMMAND --help` explains a command. It exits with 0, with 1 if the answer is no, and with 2 if it could not run.',
   ].join('\n\n');
 }
 

@@ -21,17 +21,21 @@ function print(stream: NodeJS.WriteStream, text: string): void {
 async function run(): Promise<Report | number> {
   // The common options may come before the command's name.
   const at = ownWords.findIndex((word, index) => !word.startsWith('-') && ownWords[index - 1] !== '--dir');
-  const name = ownWords[at];
-  if (name === undefined && ownWords.includes('--version')) {
+  const isHelp = ownWords[at] === 'help';
+  const name = isHelp ? ownWords.slice(at + 1).find((word) => !word.startsWith('-')) : ownWords[at];
+  if (name === undefined && (ownWords.includes('--version') || ownWords.includes('-v'))) {
     const { version } = JSON.parse(readFileSync(new URL('../../../../package.json', import.meta.url), 'utf8'));
     return { json: { version }, text: version };
   }
-  if (name === undefined || name === 'help') return { json: { commands: COMMANDS }, text: overview() };
-  if (!Object.values(COMMANDS).some((group) => Object.hasOwn(group, name))) {
-    throw new ForewritError('USAGE', `there is no command ${JSON.stringify(name)}. See \`forewrit --help\``);
+  if (name === undefined) return { json: { commands: COMMANDS }, text: overview() };
+  const names = Object.values(COMMANDS).flatMap(Object.keys);
+  if (!names.includes(name)) {
+    const { suggestion } = await import('../policy/wording.js');
+    const fix = `${suggestion(name, names)} See \`forewrit --help\``.trimStart();
+    throw new ForewritError('USAGE', `there is no command ${JSON.stringify(name)}. ${fix}`);
   }
   const { command } = (await import(`./commands/${name}.js`)) as { command: Command };
-  if (ownWords.includes('--help') || ownWords.includes('-h'))
+  if (isHelp || ownWords.includes('--help') || ownWords.includes('-h'))
     return { json: { help: helpFor(name, command) }, text: helpFor(name, command) };
   return command.run(invocationOf(name, command, ownWords.toSpliced(at, 1)));
 }

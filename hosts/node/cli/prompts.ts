@@ -13,11 +13,14 @@ async function ask(question: string, isSecret: boolean): Promise<string> {
   const cancelled = new Promise<never>((_, reject) => {
     reader.once('close', () => reject(new ForewritError('CANCELLED', 'cancelled; nothing was changed')));
   });
+  let answer: string | undefined;
   try {
-    return await Promise.race([reader.question(isSecret ? '' : question), cancelled]);
+    answer = await Promise.race([reader.question(isSecret ? '' : question), cancelled]);
+    return answer;
   } finally {
     reader.close();
-    if (isSecret) process.stderr.write('\n');
+    // Only an answer that was echoed has ended the line.
+    if (isSecret || answer === undefined) process.stderr.write('\n');
   }
 }
 

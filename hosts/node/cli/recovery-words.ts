@@ -1,5 +1,7 @@
 // What `recover` found and will do, in plain words.
+
 import { Cause } from '../../../core/codes.js';
+import { counted } from '../../portable/counted.js';
 import type { Remains } from '../admin/rebuild-state.js';
 import type { Coordinator } from '../evidence/coordinator.js';
 import type { Diagnosis } from '../evidence/diagnosis.js';
@@ -25,7 +27,10 @@ export function describeRecovery(coordinator: Coordinator, diagnosis: Diagnosis,
   if (plan.cause === undefined)
     return inWords(['an earlier recovery stopped just before its last step'], ['clear the latch']);
   const { stream, time } = coordinator.snapshot.state;
-  const found = [FINDINGS[plan.cause] ?? plan.cause];
+  const finding = FINDINGS[plan.cause] ?? plan.cause;
+  // The latch keeps its cause after the files have been put back.
+  const isMended = plan.action === 'adopt' && plan.cause === Cause.LOG_BEHIND;
+  const found = [isMended ? 'the log was shorter than protected state says. Its files are back, and verify' : finding];
   const willDo: string[] = [];
   if (fault && plan.cause === Cause.INTEGRITY)
     found.push(`${fault.file ?? 'the log'}${fault.line ? `, line ${fault.line}` : ''}: ${fault.message}`);
@@ -34,14 +39,14 @@ export function describeRecovery(coordinator: Coordinator, diagnosis: Diagnosis,
     const { size, segment, offset } = stream[kind];
     if (position === 'behind')
       found.push(
-        `the ${kind} log should hold ${size} receipts, ending at byte ${offset} of ${segmentName(stream.id, kind, segment)}`,
+        `the ${kind} log should hold ${counted(size, 'receipt')}, ending at byte ${offset} of ${segmentName(stream.id, kind, segment)}`,
       );
     if (plan.action !== 'adopt') continue;
     if (commits.length > 0)
       willDo.push(
-        `adopt ${commits.length} valid commit(s) past the ${kind} log's protected tail; their allows stay "outcome unknown"`,
+        `adopt ${counted(commits.length, 'valid commit')} past the ${kind} log's protected tail; any allow there stays "outcome unknown"`,
       );
-    if (tornBytes > 0) willDo.push(`move ${tornBytes} torn bytes from the ${kind} log to .forewrit/salvage`);
+    if (tornBytes > 0) willDo.push(`move ${counted(tornBytes, 'torn byte')} from the ${kind} log to .forewrit/salvage`);
   }
   if (plan.action === 'new-stream')
     willDo.push('move torn bytes, and any segment that does not verify, to .forewrit/salvage', NEW_STREAM);
@@ -58,7 +63,7 @@ export function describeRemains({ authority, streams }: Remains): Words {
   const { generation, issued } = authority.release.policy.body;
   const found = [
     `${FINDINGS[Cause.STATE_MISSING]}, so nothing can show that these files are the newest`,
-    `the log holds ${streams.at(-1)?.primary.size} receipts`,
+    `the log holds ${counted(streams.at(-1)?.primary.size ?? 0, 'receipt')}`,
     `the newest policy here is generation ${generation}, signed ${new Date(issued).toISOString()}. Check that nothing was revoked after it`,
   ];
   return inWords(found, ['make protected state from that policy', RENEW, NEW_STREAM]);

@@ -78,7 +78,7 @@ function describeRecovery(coordinator: Coordinator, error: unknown): Health {
     isUnattendedCause(cause) && coordinator.signer(coordinator.authority, recoversUnattended) !== undefined;
   const next = healsItself
     ? 'A running gate recovers by itself once it can write; or run `forewrit recover`'
-    : 'Run `forewrit recover`';
+    : `Run \`forewrit recover\`${cause === Cause.LOG_BEHIND ? ', after putting the newest files back if you have them' : ''}`;
   const lastAttempt = error === undefined ? '' : ` The last attempt failed: ${messageOf(error)}.`;
   return blocked(
     'recovery-only',

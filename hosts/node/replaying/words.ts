@@ -1,8 +1,9 @@
+import { counted } from '../../portable/counted.js';
 import type { ReplayFailure, ReplayReport } from '../../portable/replay-log.js';
 import { visible } from '../cli/visible.js';
 import { formatTime } from '../policy/dates.js';
 import { shortened } from '../policy/wording.js';
-import { counted, faultWords } from '../verifying/words.js';
+import { faultWords } from '../verifying/words.js';
 import type { Judgment, PastCall, RehearsalReport } from './rehearsal.js';
 
 const lines = (...parts: (string | false | null)[]): string => parts.filter(Boolean).join('\n');

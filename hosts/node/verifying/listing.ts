@@ -1,6 +1,8 @@
 // The rows of `forewrit log`: which are wanted, and how they are printed.
+
 import { once } from 'node:events';
 import { Event } from '../../../core/codes.js';
+import { counted } from '../../portable/counted.js';
 import { ForewritError } from '../../portable/errors.js';
 import type { Outcome } from '../../portable/formats.js';
 import { visible } from '../cli/visible.js';
@@ -121,7 +123,7 @@ function resultOf({
   const by = approver === undefined ? '' : ` by ${approver}`;
   if (event === Event.ALLOW) return `${outcome === 'unknown' ? 'outcome unknown' : outcome}${by && `, approved${by}`}`;
   if (event === Event.OUTCOME) return `${allowSeq} ${outcome}`;
-  if (event === Event.REFUSED) return `${count} calls: ${reason}`;
+  if (event === Event.REFUSED) return `${counted(count as number, 'call')}: ${reason}`;
   if (request !== undefined) return `request ${request}${by}`;
   if (reason !== undefined) return reason;
   if (artifact?.body.kind === 'recovery') return visible(`after ${artifact.body.payload.cause}`);

@@ -11,6 +11,14 @@ import { type LogSource, ownLog, unprotected } from './own-log.js';
 import { fileSegment, type Segment, segmentsIn } from './segments.js';
 
 const MAX_SMALL_FILE_BYTES = 64 << 20;
+const CHECKPOINT_NAME = /(^|\.)checkpoint$/;
+
+/** What people name in place of a log. To call one of these faulty would blame a log that was never read. */
+const NOT_LOGS: [RegExp, string][] = [
+  [CHECKPOINT_NAME, 'a checkpoint. Name the log, and give this to `forewrit verify` as --checkpoint'],
+  [/^trust\.json$/, 'a trust file. Name the log, and give this as --trust'],
+  [/\.(zip|tar|tgz|gz|xz|zst|bz2|7z)$/i, 'packed. Unpack it, and name the folder'],
+];
 
 export interface Located {
   source: LogSource;
@@ -104,7 +112,11 @@ const dataFolder = (folder: string): string =>
 
 function segmentsAt(path: string): Segment[] {
   const stats = statSync(path);
-  if (stats.isFile()) return [fileSegment(path, stats.size)];
+  if (stats.isFile()) {
+    const mistake = NOT_LOGS.find(([name]) => name.test(basename(path)));
+    if (mistake) throw new ForewritError('USAGE', `${path} is ${mistake[1]}`);
+    return [fileSegment(path, stats.size)];
+  }
   if (!stats.isDirectory())
     throw new ForewritError('USAGE', `${path} is neither a file nor a folder. Save the log to a file first`);
   const data = dataFolder(path);
@@ -114,5 +126,5 @@ function segmentsAt(path: string): Segment[] {
 
 function checkpointsAt(path: string): string[] {
   const files = statSync(path).isDirectory() ? readdirSync(path).map((name) => join(path, name)) : [];
-  return files.filter((file) => /(^|\.)checkpoint$/.test(basename(file))).sort();
+  return files.filter((file) => CHECKPOINT_NAME.test(basename(file))).sort();
 }

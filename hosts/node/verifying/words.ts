@@ -1,4 +1,5 @@
 // Verdicts, in words for a person.
+import { counted } from '../../portable/counted.js';
 import type { FaultKind, LogFault } from '../../portable/faults.js';
 import type { ReceiptVerdict } from '../../portable/proof.js';
 import type { Report } from '../cli/command.js';
@@ -11,9 +12,6 @@ const KINDS: Record<FaultKind, string> = {
   tampering: 'Tampering',
   trust: 'Not covered by this trust',
 };
-
-export const counted = (count: number, noun: string): string =>
-  `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
 
 export function faultWords({ kind, file, line, message, code }: LogFault): string {
   const place = file === null ? '' : ` in ${file}${line === null ? '' : `, line ${line}`}`;
@@ -28,7 +26,8 @@ export function rootWords(fingerprint: string, pinned: boolean): string {
 
 export function verdictWords(verdict: FilesVerdict): string {
   const { fault, receipts, seals, gaps, stores, pastTail } = verdict;
-  if (fault) return `FAULTY. ${faultWords(fault)}`;
+  const wayOut = verdict.protectedState ? '\n`forewrit recover --dry-run` says what can be done.' : '';
+  if (fault) return `FAULTY. ${faultWords(fault)}${fault.kind === 'trust' ? '' : wayOut}`;
   const pruned = stores.reduce((sum, store) => sum + store.pruned, 0);
   const lines = [
     `${headline(verdict)}: ${counted(receipts, 'receipt')} under ${counted(seals, 'seal')}.`,

@@ -1,10 +1,10 @@
 import { statSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
 import type { Authority } from '../../../portable/authority.js';
+import { counted } from '../../../portable/counted.js';
 import { ForewritError } from '../../../portable/errors.js';
 import type { Draft } from '../../../portable/payloads.js';
 import { type Expectation, readExpectations } from '../../check/expectations.js';
-import { plural } from '../../check/plural.js';
 import { parseStrictly } from '../../check/strict-json.js';
 import { agentsOf, type Caller, draftAuthority, onlyAgent, projectSite, taintsOf, tryCall } from '../../check/trial.js';
 import { explainFinding } from '../../check/words.js';
@@ -84,7 +84,11 @@ function describePolicy(file: string, { manifest, leases, rules }: Draft): Repor
     leases: Object.keys(leases).length,
     rules: rules.length,
   };
-  const parts = [plural(counts.operations, 'operation'), plural(counts.leases, 'lease'), plural(counts.rules, 'rule')];
+  const parts = [
+    counted(counts.operations, 'operation'),
+    counted(counts.leases, 'lease'),
+    counted(counts.rules, 'rule'),
+  ];
   return { json: { valid: true, file, ...counts }, text: `${file} is valid: ${parts.join(', ')}.` };
 }
 
@@ -142,7 +146,7 @@ function checkFile({ draft, authority, site, caller }: Bench, file: string): Rep
   const passed = expectations.length - mismatches.length;
   return {
     json: { calls: expectations.length, passed, mismatches },
-    text: [...lines, `${passed} of ${plural(expectations.length, 'call')} got the expected verdict.`].join('\n'),
+    text: [...lines, `${passed} of ${counted(expectations.length, 'call')} got the expected verdict.`].join('\n'),
     exitCode: mismatches.length > 0 ? 1 : 0,
   };
 }

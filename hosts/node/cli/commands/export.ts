@@ -1,6 +1,7 @@
 import { mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
+import { counted } from '../../../portable/counted.js';
 import { ForewritError } from '../../../portable/errors.js';
 import type { Trust } from '../../../portable/trust.js';
 import { trustText } from '../../providers/local.js';
@@ -10,7 +11,7 @@ import { locate, withLog } from '../../verifying/locate.js';
 import type { LogSource } from '../../verifying/own-log.js';
 import { chunksOf, fileSegment, placeOf, type Segment } from '../../verifying/segments.js';
 import { verifySegments } from '../../verifying/verify-files.js';
-import { absentWords, counted, refusedOver } from '../../verifying/words.js';
+import { absentWords, refusedOver } from '../../verifying/words.js';
 import { defineCommand, type Report } from '../command.js';
 import { withDeployment } from '../with-deployment.js';
 
@@ -22,7 +23,8 @@ export const command = defineCommand({
   maxPositionals: 1,
   examples: ['forewrit export audit-2027', 'forewrit export audit-2027 --policies'],
   async run({ dir, positionals: [target], options: { policies = false } }) {
-    if (target === undefined) throw new ForewritError('USAGE', 'name a folder to write. See `forewrit export --help`');
+    if (target === undefined)
+      throw new ForewritError('USAGE', 'name a new folder to write, as in `forewrit export audit`');
     if (unlessMissing(() => readdirSync(target))?.length)
       throw new ForewritError('FOLDER-NOT-EMPTY', `${target} is not empty. Name a new folder`);
     return withLog(await locate([], dir, undefined, true), async (trust, source) => {
@@ -52,7 +54,7 @@ async function fill(draft: string, trust: Trust, source: LogSource, dir: string,
   if (verdict.fault)
     return refusedOver(verdict.fault, 'Nothing was exported. To hand it over as it is, copy its files');
 
-  const signer = receiptSigner(trust, dir);
+  const signer = await receiptSigner(trust, dir);
   const signing = signer ? committedHeads(verdict, known).map((head) => checkpointOf(trust, signer, head)) : [];
   const checkpoints = (await Promise.all(signing)).map(({ store, text }) => {
     const name = `${store.replace('/', '-')}.checkpoint`;

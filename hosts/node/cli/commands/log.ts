@@ -11,9 +11,9 @@ import { visible } from '../visible.js';
 export const command = defineCommand({
   usage: ['[LOG...] [--verdict VERDICT] [--operation NAME] [--agent NAME] [--since WHEN] [--last N] [--unresolved]'],
   about:
-    'Lists receipts, each allow with its outcome. It shows only what verifies, and exits with 1 if it meets a fault.\nA filter that is given twice matches either value.',
+    'Lists receipts, each allow with its outcome. It shows only what verifies, and exits with 1 if it meets a fault.\nAn outcome is a receipt too, so SEQ skips numbers. A filter that is given twice matches either value.',
   options: {
-    verdict: { value: 'VERDICT', multiple: true, about: 'allow, ask, deny or quarantine' },
+    verdict: { value: 'VERDICT', multiple: true, about: 'allow, ask (listed as waiting), deny or quarantine' },
     event: { value: 'EVENT', multiple: true, about: 'any event, such as override, activate or outcome' },
     operation: { value: 'NAME', multiple: true, about: 'only this operation' },
     agent: { value: 'NAME', multiple: true, about: 'only this agent' },

@@ -1,15 +1,15 @@
+import { counted } from '../../../portable/counted.js';
 import { ForewritError } from '../../../portable/errors.js';
 import { type PruneReport, prune } from '../../admin/prune.js';
 import { parseDuration } from '../../duration.js';
 import { DATE_FORMS, parseDate } from '../../policy/dates.js';
-import { counted } from '../../verifying/words.js';
 import { defineCommand } from '../command.js';
 import { withCoordinator } from '../with-deployment.js';
 
 export const command = defineCommand({
   usage: ['--keep N [--archive FOLDER] [--dry-run]', '--before DATE|AGE [--archive FOLDER] [--dry-run]'],
   about:
-    "Moves the oldest segments of both logs, and their cases, to an archive, and commits a receipt that says so. It also deletes cases past their retention time. Gates may keep running, and it is safe to interrupt. A log's newest segment always stays.",
+    "Moves the oldest segments of both logs, and their cases, to an archive, and commits a receipt that says so.\nIt also deletes cases past their retention time. Gates may keep running, and it is safe to interrupt.\nA log's newest segment always stays.",
   options: {
     keep: { value: 'N', about: 'keep the newest N segments of each log' },
     before: { value: 'DATE|AGE', about: 'move only segments that ended before a date, or longer ago than, say, 90d' },

@@ -118,7 +118,12 @@ function block(coordinator: Coordinator, cause: string): Promise<void> {
 /** Gives the report to stop with, unless the person goes ahead. */
 async function agree({ options }: Recovering, summary: object, losesLog: boolean): Promise<Report | undefined> {
   const json = { recovered: false, ...summary };
-  if (options['dry-run']) return { json, text: 'Nothing was changed.', exitCode: 1 };
+  if (options['dry-run']) {
+    const warning = losesLog
+      ? ' If you have the files, put them back first; without them, this needs --accept-loss.'
+      : '';
+    return { json, text: `Nothing was changed.${warning}`, exitCode: 1 };
+  }
   if (losesLog && !options['accept-loss']) {
     return {
       json,

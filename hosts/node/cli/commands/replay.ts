@@ -13,7 +13,7 @@ const COULD_NOT_RUN = 2;
 export const command = defineCommand({
   usage: ['[--archive FOLDER]', '--policy FILE'],
   about:
-    'Verifies the log and decides every case again, byte for byte. With --policy, lists the past calls that a draft would have decided differently. It uses no key and runs no tool. It exits with 0 if all is the same, 1 if not, and 2 if it could not run.',
+    'Verifies the log and decides every case again, byte for byte. With --policy, lists the past calls that a draft would\nhave decided differently. It uses no key and runs no tool.\nIt exits with 0 if all is the same, 1 if not, and 2 if it could not run.',
   options: {
     policy: { value: 'FILE', about: 'a draft of forewrit.yaml to try on past calls' },
     archive: { value: 'FOLDER', about: 'also replay what `forewrit prune` moved there' },

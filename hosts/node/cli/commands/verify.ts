@@ -38,6 +38,12 @@ export const command = defineCommand({
     'forewrit verify refund.proof.json --trust trust.json',
   ],
   async run({ dir, positionals: paths, options: { trust, root, checkpoint: checkpoints, quick, args, at } }) {
+    // An unset variable or a fingerprint cut short says nothing about the log, so it must not get a verdict.
+    if (root !== undefined && !/[0-9a-f]{64}/i.test(root.replace(/[\s:]/g, '')))
+      throw new ForewritError(
+        'USAGE',
+        `--root takes a fingerprint of 64 hexadecimal digits, not ${JSON.stringify(root)}`,
+      );
     const request = { paths, dir, trust, root, checkpoints, quick };
     const proof = paths.find((path) => formatOf(path) === 'proof');
     if (proof === undefined && args !== undefined) throw new ForewritError('USAGE', '--args goes with a proof');

@@ -1,13 +1,14 @@
 import { once } from 'node:events';
-import { constants, copyFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { ForewritError } from '../../../portable/errors.js';
 import { startViewServer, VIEWER_FILE } from '../../viewing/server.js';
 import { defineCommand, type Report } from '../command.js';
+import { writeNewFile } from '../new-file.js';
 
 export const command = defineCommand({
   usage: ['[--port PORT]', '--out FILE'],
   about:
-    "Serves the audit viewer for this project's log until you press Ctrl-C. It listens on 127.0.0.1 only, behind a random token, and serves the log, the trust file and the protected heads: never cases or keys.",
+    "Serves the audit viewer for this project's log until you press Ctrl-C.\nIt listens on 127.0.0.1 only, behind a random token. It serves the log, the trust file and the protected heads:\nnever cases or keys.",
   options: {
     port: { value: 'PORT', about: 'the port to listen on; by default, any free one' },
     out: { value: 'FILE', about: 'instead write the viewer as one HTML file, which holds no log and works from disk' },
@@ -31,12 +32,6 @@ export const command = defineCommand({
 });
 
 function writeViewer(path: string): Report {
-  try {
-    copyFileSync(VIEWER_FILE, path, constants.COPYFILE_EXCL);
-  } catch (cause) {
-    const { code } = cause as NodeJS.ErrnoException;
-    const problem = code === 'EEXIST' ? 'exists already' : `cannot be written (${code})`;
-    throw new ForewritError('FILE-NOT-WRITTEN', `${path} ${problem}. Name another file`, { cause });
-  }
+  writeNewFile(path, readFileSync(VIEWER_FILE));
   return { json: { file: path }, text: `Wrote ${path}. Open it in a browser, and drop a log, proof or bundle on it.` };
 }

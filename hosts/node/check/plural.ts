@@ -1,3 +1,0 @@
-import { counted } from '../policy/wording.js';
-
-export const plural = (count: number, noun: string): string => `${counted(count)} ${noun}${count === 1 ? '' : 's'}`;
