@@ -6,6 +6,7 @@ import { parse } from '../json/parse';
 import { Kind } from '../json/value';
 import { canonical } from '../json/write';
 import { isName } from '../names';
+import { reject } from '../problem';
 
 export const enum Holds {
   Count,
@@ -67,6 +68,7 @@ export class Record {
     return text === null ? this : this.setCount(field, ((<i64>text.length) << 32) | <i64>text.start);
   }
 
+  /** Notes a problem at text that `read` would refuse. Nothing is escaped, and some of it comes from the host. */
   write(out: Writer): Span {
     const start = out.length;
     for (let rest = this.present; rest !== 0; rest &= rest - 1) {
@@ -76,7 +78,8 @@ export class Record {
       out.byte(out.length === start ? 0x7b : 0x2c).bytes(unchecked(this.layout.keys[field]));
       if (holds === Holds.Count) out.decimal(load<i64>(value));
       else if (holds === Holds.Object) out.copy(load<u32>(value), load<i32>(value, 4));
-      else out.byte(0x22).copy(load<u32>(value), load<i32>(value, 4)).byte(0x22);
+      else if (this.fits(holds, load<u32>(value), load<i32>(value, 4))) out.byte(0x22).bytes(this.probe).byte(0x22);
+      else reject('a reason, id or digest is not valid');
     }
     return out.byte(0x7d).span(start);
   }
@@ -101,13 +104,17 @@ export class Record {
     if (holds === Holds.Count) return this.readCount(field, line, from);
     if (holds === Holds.Object) return this.readObject(field, line, from);
     const close = line.at(from) === 0x22 ? line.indexOf(0x22, from + 1) : -1;
-    if (close < 0) return -1;
-    const text = this.probe;
-    text.start = line.start + from + 1;
-    text.length = close - from - 1;
-    if (!(holds === Holds.Name ? isName(text) : isHex(text, holds === Holds.Digest ? 32 : 64))) return -1;
-    this.setText(field, text);
+    if (close < 0 || !this.fits(holds, line.start + from + 1, close - from - 1)) return -1;
+    this.setText(field, this.probe);
     return close + 1;
+  }
+
+  /** Leaves the text in `probe`. */
+  private fits(holds: Holds, start: usize, length: i32): bool {
+    const text = this.probe;
+    text.start = start;
+    text.length = length;
+    return holds === Holds.Name ? isName(text) : isHex(text, holds === Holds.Digest ? 32 : 64);
   }
 
   private readCount(field: i32, line: Span, from: i32): i32 {

@@ -10,6 +10,7 @@ import { takeProblem } from '../problem';
 import { digestHex } from '../sha256';
 import { Head, LOG_FORMAT } from './head';
 import { KnownHeads } from './known-heads';
+import { isReadableNote } from './note';
 import { eventOf, Field, MAX_LINE_BYTES, RECEIPT } from './receipt';
 import { Record } from './record';
 import { claimSeal, maySeal, readSeal, SEAL, SEAL_START, SealField } from './seal';
@@ -128,7 +129,9 @@ export class Scan {
       this.unsealedCount++;
       this.latestTime = max(this.latestTime, receipt.count(Field.TIME));
       if (receipt.has(Field.ARTIFACT)) this.signedEvents.push(new NumberedLine(line, this.line));
-      if (event.name === Event.PRUNE || event.name === Event.RECOVERY_EXIT) this.notes.next().bytes(line);
+      if (event.name !== Event.PRUNE && event.name !== Event.RECOVERY_EXIT) return;
+      if (isReadableNote(line)) this.notes.next().bytes(line);
+      else this.fail(Fault.MALFORMED);
     }
   }
 
