@@ -48,4 +48,11 @@ test('after a restore, each message leads to putting the files back', async () =
   assert.match(project.must('recover', '--yes').stdout, 'Its files are back');
 });
 
+test('revoking a receipt key says that verifiers still accept it', () => {
+  const project = Project.create();
+  project.must('rotate', '--add', 'second', '--as', 'receipt');
+  assert.match(project.must('revoke', 'key', 'second').stdout, 'not verifiers');
+  assert.not.match(project.must('revoke', 'key', 'approver').stdout, 'verifiers');
+});
+
 test.run();

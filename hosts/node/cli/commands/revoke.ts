@@ -1,5 +1,6 @@
 import { ForewritError } from '../../../portable/errors.js';
 import type { Revocations } from '../../admin/issue.js';
+import { signsReceipts } from '../../evidence/commit.js';
 import { Waiting } from '../../gate/waiting.js';
 import { defineCommand } from '../command.js';
 import { type Bench, RELEASE_OPTIONS, release } from '../releasing.js';
@@ -26,6 +27,10 @@ export const command = defineCommand({
       const revoked = { ...before, [LISTS[kind]]: [...new Set([...before[LISTS[kind]], entry])].sort() };
       const changes = [`- ${kind} ${name}: revoke for good`];
       invocation.say(changes.join('\n'));
+      if (base.grants.some((grant) => grant.key === entry && signsReceipts(grant)))
+        invocation.say(
+          'This stops gates, not verifiers: they accept what a receipt key seals until `forewrit rotate` retires it.',
+        );
       const administrators = base.liveGrants.filter(
         ({ roles, key }) => roles.includes('policy-administrator') && key !== entry,
       );
