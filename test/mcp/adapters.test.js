@@ -1,4 +1,5 @@
 import { spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import { Client, InMemoryTransport } from '@modelcontextprotocol/client';
 import { McpServer as OlderServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { McpServer } from '@modelcontextprotocol/server';
@@ -134,6 +135,17 @@ test("AI SDK: a tool's error is kept from the model, a stream is run inside the 
   assert.instance(refusal, GateRefusal);
   assert.is(refusal.result.forAgent.reason, 'cancelled');
   assert.throws(() => handlersOf({ remote: tool({ inputSchema: z.object({}) }) }), /has no execute/);
+});
+
+test("a call that a handler makes with its own signal runs its own tool, and a listener's error is only a warning", async () => {
+  const tools = { read: { execute: () => 'the outer tool' }, send: { execute: () => 'the inner tool' } };
+  const read = async (_, { agent, signal }) =>
+    (await gate.call('send', { to: 'a@example.com' }, { agent, signal })).value;
+  const gate = await open({ ...handlersOf(tools), read });
+  const warned = once(process, 'warning');
+  const onResult = () => Promise.reject(new Error('from the listener'));
+  assert.is(await gateTools(gate, tools, { agent: 'bot', onResult }).read.execute({}, {}), 'the inner tool');
+  assert.is((await warned)[0].message, 'from the listener');
 });
 
 for (const [line, Server] of Object.entries({ server: McpServer, sdk: OlderServer })) {

@@ -4,7 +4,7 @@ import { StdioClientTransport as OlderTransport } from '@modelcontextprotocol/sd
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { parse } from 'yaml';
-import { Project } from '../support/project.js';
+import { eventually, Project } from '../support/project.js';
 import { blocksOf } from './support/documents.js';
 import {
   Cleanup,
@@ -13,6 +13,7 @@ import {
   editPolicy,
   FILESYSTEM,
   outcomeOf,
+  policyOf,
   requestIdOf,
   textOf,
   viewOf,
@@ -25,6 +26,7 @@ const PRIVATE = 'team/privé';
 let files;
 let everything;
 let filesEntry;
+let direct;
 
 const refusalOf = async (name, args) => viewOf(await files.call(name, args)).reason;
 
@@ -48,8 +50,9 @@ test.before(async () => {
   });
   // The printed entries are used as a client uses them: from another folder, with its small environment.
   const sample = { model: 'test', role: 'assistant', content: { type: 'text', text: 'sampled words' } };
-  [files, everything] = await Promise.all([
+  [files, direct, everything] = await Promise.all([
     connect({ ...filesEntry, cwd: '/' }),
+    connect({ command: FILESYSTEM[0], args: [FILESYSTEM[1], inWorkspace('')] }),
     connect({ ...everythingEntry, cwd: '/' }, { capabilities: { sampling: {} } }, (client) =>
       client.setRequestHandler('sampling/createMessage', () => sample),
     ),
@@ -59,10 +62,21 @@ test.before(async () => {
 test.after(cleanup.run);
 
 test('the tools are listed as the server lists them, with one to resume', async () => {
-  const direct = cleanup.closing(await connect({ command: FILESYSTEM[0], args: [FILESYSTEM[1], inWorkspace('')] }));
   const { tools } = await files.listTools();
   assert.is(tools.pop().name, 'forewrit_resume_filesystem');
   assert.equal(tools, (await direct.listTools()).tools);
+});
+
+test('every argument of the filesystem server that names a file is declared as a path', () => {
+  const declared = Object.entries(parse(policyOf(project)).operations)
+    .filter(([name]) => name.startsWith('filesystem.'))
+    .flatMap(([, { args }]) => Object.entries(args));
+  const namesOf = (isPath) => [
+    ...new Set(declared.filter(([, type]) => type.endsWith('path') === isPath).map(([name]) => name)),
+  ];
+  assert.equal(namesOf(true).sort(), ['destination', 'path', 'paths', 'source']);
+  const others = 'content dryRun edits[].newText edits[].oldText excludePatterns head pattern sortBy tail';
+  assert.equal(namesOf(false).sort(), others.split(' '));
 });
 
 test('an allowed read runs, and its receipt says that the tool was pinned', async () => {
@@ -90,7 +104,7 @@ test('a write waits, is approved, and runs once', async () => {
   assert.match(textOf(waiting), 'call forewrit_resume_filesystem');
   assert.is(await refusalOf('forewrit_resume_filesystem', { requestId }), 'needs-approval');
   project.must('approve', requestId, '--yes');
-  assert.ok((await everything.call('forewrit_resume_everything', { requestId })).isError, 'not through another server');
+  assert.match(textOf(await everything.call('forewrit_resume_everything', { requestId })), 'for another server');
   assert.not.ok(existsSync(path));
 
   assert.not.ok((await files.call('forewrit_resume_filesystem', { requestId })).isError);
@@ -103,7 +117,6 @@ test('a write waits, is approved, and runs once', async () => {
 
 test('path rules hold for parents, descendants, lists, links and other spellings', async () => {
   const decomposed = inWorkspace(`${PRIVATE.normalize('NFD')}/pay.txt`);
-  const direct = cleanup.closing(await connect({ command: FILESYSTEM[0], args: [FILESYSTEM[1], inWorkspace('')] }));
   assert.match(textOf(await direct.call('read_text_file', { path: decomposed })), 'text of', 'the server opens it');
   for (const [name, args] of [
     ['read_text_file', { path: decomposed }],
@@ -131,12 +144,12 @@ test('an isError reply passes through, and its outcome is indeterminate', async 
 
 test("progress, sampling, resources, prompts and the server's instructions pass", async () => {
   const steps = [];
-  await everything.call(
-    'trigger-long-running-operation',
-    { duration: 0.2, steps: 4 },
-    { onprogress: ({ progress }) => steps.push(progress) },
-  );
-  assert.is(steps[0], 1);
+  // The client's own `onprogress` misses a notice that it reads together with the result.
+  everything.setNotificationHandler('notifications/progress', ({ params }) => steps.push(params.progress));
+  const operation = { name: 'trigger-long-running-operation', arguments: { duration: 0.02, steps: 4 } };
+  await everything.callTool({ ...operation, _meta: { progressToken: 'steps' } });
+  await eventually(() => steps.length === 4);
+  assert.equal(steps, [1, 2, 3, 4]);
   assert.match(textOf(await everything.call('trigger-sampling-request', { prompt: 'hello' })), 'sampled words');
   assert.ok(everything.getInstructions());
   const [{ uri }] = (await everything.listResources()).resources;

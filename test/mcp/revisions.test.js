@@ -6,7 +6,10 @@ import { createMcpHandler } from '@modelcontextprotocol/server';
 import { createServer as createEverything } from '@modelcontextprotocol/server-everything/dist/server/index.js';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { eventually, Project } from '../support/project.js';
+import { makeCertificates } from '../../examples/dispatch/certificates.js';
+import { hasProgram, needing } from '../support/needs.js';
+import { eventually, freshFolder, Project } from '../support/project.js';
+import { rejection } from '../support/rejection.js';
 import {
   Cleanup,
   cliAsync,
@@ -88,9 +91,20 @@ test('2026-07-28 over stdio: calls, refusals, a question within one approval, an
   assert.ok((await order(9000, first)).error, 'a ticket is for the same arguments');
   assert.is(textOf((await order(1, first)).result), '1 in blue, basket-7');
   assert.ok((await order(1, first)).error, 'and for one use');
-  project.must('revoke', 'lease', 'mcp-shop');
+
+  const cancelled = await ticket();
+  const retry = { id: 'retry', method: 'tools/call', params: { name: 'order', arguments: { count: 1 }, _meta } };
+  const cancel = { method: 'notifications/cancelled', params: { requestId: 'retry' } };
+  raw.send({ ...retry, params: { ...retry.params, ...cancelled } }, cancel);
+  assert.is(await outcomeOf(project, 'shop.order'), 'indeterminate', 'the answers of a cancelled retry are not sent');
+
+  const third = await ticket();
+  editPolicy(project, (policy) => policy.set('rules', { later: { effect: 'ask', operations: 'shop.order' } }));
   await order(1);
   assert.match(textOf((await order(1, second)).result), 'no longer permitted');
+  project.must('revoke', 'lease', 'mcp-shop');
+  await order(1);
+  assert.match(textOf((await order(1, third)).result), 'no longer permitted');
 });
 
 test('2026-07-28 over HTTP, on a server that has no handshake and checks each header', async () => {
@@ -154,6 +168,42 @@ test("2025-11-25 over HTTP: the session, the server's own stream, and the farewe
   });
   await client.close();
   await eventually(() => sessions.size === 0);
+});
+
+const tlsTest = needing(test, 'openssl', hasProgram('openssl'));
+
+tlsTest('over HTTPS nothing is sent to a server that is not trusted', async () => {
+  const folder = freshFolder();
+  const { server: trusted } = makeCertificates(folder);
+  const { server: stranger } = makeCertificates(freshFolder());
+  const heard = [];
+  const answer = async (request, response) => {
+    const { id, method } = await json(request);
+    heard.push(method);
+    const result = { content: [], tools: [{ name: 'act', annotations: { readOnlyHint: true } }] };
+    response.writeHead(id === undefined ? 202 : 200, { 'content-type': 'application/json', connection: 'close' });
+    response.end(id === undefined ? '' : JSON.stringify({ id, result: { ...result, capabilities: { tools: {} } } }));
+  };
+  const https = cleanup.closing(
+    await listen(
+      (request, response) => (request.method === 'GET' ? response.end() : answer(request, response)),
+      trusted,
+    ),
+  );
+  assert.match((await rejection(pinned('--url', https.url))).stderr, 'set NODE_EXTRA_CA_CERTS');
+  assert.equal(heard, []);
+
+  const project = new Project(undefined, { NODE_EXTRA_CA_CERTS: `${folder}/ca.pem`, TOKEN: 'sesame' });
+  const server = ['--url', https.url, '--header', 'Authorization: Bearer $TOKEN'];
+  const { stdout } = await cliAsync(project, 'mcp', 'init', '--yes', '--dev', ...server);
+  assert.match(stdout, 'add TOKEN to its "env"');
+  assert.not.match(stdout, 'sesame');
+  const entry = JSON.parse(stdout.slice(stdout.indexOf('\n{'))).mcpServers.server;
+  const client = cleanup.closing(new RawClient({ ...entry, env: { ...entry.env, TOKEN: 'sesame' } }));
+  assert.equal((await client.call('act', {})).content, []);
+  https.server.setSecureContext(stranger);
+  assert.is(viewOf(await client.call('act', {})).reason, 'failed');
+  assert.is(heard.filter((method) => method === 'tools/call').length, 1);
 });
 
 test('over HTTP a lost reply is never posted again, a closed stream is continued, and no redirect is followed', async () => {

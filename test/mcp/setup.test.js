@@ -4,10 +4,12 @@ import * as assert from 'uvu/assert';
 import { parse } from 'yaml';
 import { declareArguments } from '../../dist/hosts/node/mcp/declare.js';
 import { addServer } from '../../dist/hosts/node/mcp/policy-editor.js';
+import { survey } from '../../dist/hosts/node/mcp/survey.js';
 import { compilePolicy } from '../../dist/hosts/node/policy/compile.js';
 import { STARTER_POLICY } from '../../dist/hosts/node/policy/starter.js';
 import { Project } from '../support/project.js';
 import { seeded } from '../support/random.js';
+import { rejection } from '../support/rejection.js';
 import { policyOf, SCRIPTED } from './support/harness.js';
 
 const text = { type: 'string' };
@@ -30,6 +32,7 @@ test('arguments are declared from their schema', () => {
     to: { type: 'array', items: { ...text, format: 'email' } },
     mode: { ...text, enum: ['a'] },
     outputPath: { anyOf: [text, { type: 'null' }] },
+    files: { anyOf: [{ type: 'array', items: text }, { type: 'null' }] },
     count: { type: ['integer', 'null'] },
     source: text,
     lines: { type: 'array', items: object({ price: { type: 'number' } }) },
@@ -42,6 +45,7 @@ test('arguments are declared from their schema', () => {
     to: 'list of email',
     mode: 'optional string',
     outputPath: 'optional path',
+    files: 'optional list of path',
     count: 'optional opaque',
     source: 'optional opaque',
     'lines[].price': 'optional number',
@@ -156,6 +160,7 @@ test('nothing is written until a person agrees, and what they read cannot drive 
   offer('Sends\x1b[2J\n+ rule fake\u202e');
   const unasked = project.cli('mcp', 'init', '--dev', ...server);
   assert.match(unasked.stderr, 'Add --yes');
+  assert.not.match(unasked.stdout + unasked.stderr, '\x1b');
   assert.match(unasked.stdout, 'Sends\\u001b[2J\\n+ rule fake\\u202e');
   assert.match(project.cli('mcp', 'init', '--yes', ...server).stderr, 'use --dev');
   assert.not.ok(existsSync(project.path('forewrit.yaml')));
@@ -165,6 +170,16 @@ test('nothing is written until a person agrees, and what they read cannot drive 
   offer('Changed');
   assert.match(project.cli('mcp', 'init', '--prefix', 'post', ...server).stdout, 'is now "Changed"');
   assert.is(policyOf(project), published);
+});
+
+test('a list of tools that ends with an empty cursor is read once, and one with no end is refused', async () => {
+  const surveyOf = (nextCursor) =>
+    survey((link) => {
+      const result = { capabilities: { tools: {} }, tools: [tool('send')], nextCursor };
+      return { send: ({ id }) => link.line(Buffer.from(JSON.stringify({ id, result }))), close: async () => {} };
+    });
+  assert.equal((await surveyOf('')).tools, [tool('send')]);
+  assert.match((await rejection(surveyOf('more'))).message, 'limit of 1,024 pages');
 });
 
 test('mistakes on the command line are named', () => {

@@ -1,5 +1,6 @@
 // A gate takes its handlers when it opens, but a framework gives a tool more with each call. This carries the one to
 // the other, by the call's own signal, which is the only thing of the caller's that reaches a handler.
+import { inspect } from 'node:util';
 import { Reason } from '../../../core/codes.js';
 import type { CallOptions } from '../gate/call.js';
 import type { Handler, HandlerContext } from '../gate/flight.js';
@@ -17,14 +18,15 @@ export interface AdapterOptions extends Omit<CallOptions, 'signal'> {
 
 type Run = (args: unknown) => unknown;
 
-const runs = new WeakMap<AbortSignal, Run>();
+/** A handler may pass its signal on to a call of its own, so a run is for one operation. */
+const runs = new WeakMap<AbortSignal, { operation: string; run: Run }>();
 
 /** `unrelayed` serves a call that came to the gate some other way, such as `gate.resume`. */
 export const relayHandler =
   (unrelayed: (args: unknown, context: HandlerContext) => unknown): Handler =>
   (args: unknown, context: HandlerContext) => {
-    const run = context.signal && runs.get(context.signal);
-    return run ? run(args) : unrelayed(args, context);
+    const relayed = context.signal && runs.get(context.signal);
+    return relayed?.operation === context.operation ? relayed.run(args) : unrelayed(args, context);
   };
 
 export async function relay(
@@ -40,16 +42,14 @@ export async function relay(
   const abort = (): void => own.abort(given?.reason);
   if (given?.aborted) abort();
   given?.addEventListener('abort', abort);
-  runs.set(own.signal, run);
+  runs.set(own.signal, { operation, run });
   const result = await gate.call(operation as never, args as never, { ...identity, signal: own.signal });
   given?.removeEventListener('abort', abort);
   if (result.reason === Reason.HANDLER_MISSING) warnOnce(operation);
-  try {
-    onResult?.(result, operation);
-  } catch (error) {
-    // The tool may have run, so its result must still reach the model.
-    process.emitWarning(error as Error);
-  }
+  // The tool may have run, so its result must reach the model whatever the listener throws, now or later.
+  new Promise((resolve) => resolve(onResult?.(result, operation))).catch((error) =>
+    process.emitWarning(error instanceof Error ? error : inspect(error)),
+  );
   return result;
 }
 

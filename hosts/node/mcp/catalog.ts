@@ -20,6 +20,8 @@ export const sameTool = (a: unknown, b: unknown): boolean =>
 export const pinnable = (instructions: string): string => instructions.toWellFormed().replaceAll('\ufffd', '?');
 
 export class Catalog {
+  /** False while the server's whole list could not be had, which says nothing against its tools. */
+  isListed = false;
   #instructions: string | undefined;
   #pins = new Map<string, Pin>();
   #offered = new Map<string, Tool>();

@@ -45,7 +45,7 @@ export function declareArguments(tool: Tool, isLocal: boolean): Declarations | u
     const required = Array.isArray(object.required) ? object.required : [];
     for (const [name, member] of Object.entries(fieldsOf(object.properties))) {
       const optional = isOptional || !required.includes(name);
-      let [item, lists] = [fieldsOf(member), 0];
+      let [item, lists] = [pathListIn(fieldsOf(member), isPath(snakeCase(name))), 0];
       for (; item.type === 'array' && depth + lists < MAX_DEPTH; lists++) item = fieldsOf(item.items);
       if (depth + lists < MAX_DEPTH && isClosedObject(item)) {
         declareMembers(item, `${above}${name}${'[]'.repeat(lists)}.`, optional, depth + lists + 1);
@@ -57,6 +57,14 @@ export function declareArguments(tool: Tool, isLocal: boolean): Declarations | u
   };
   declareMembers(schema, '', false, 0);
   return declared;
+}
+
+/** A list of paths that may also be null is declared as the list, like a single path below. */
+function pathListIn(schema: Fields, isPath: boolean): Fields {
+  const choices = [schema, ...(Array.isArray(schema.anyOf) ? schema.anyOf.map(fieldsOf) : [])];
+  const allows = (wanted: string) => choices.find(({ type }) => [type].flat().includes(wanted));
+  const list = isPath && !allows('string') && allows('array');
+  return list ? { ...list, type: 'array' } : schema;
 }
 
 const hasPlainMembers = (schema: Fields): boolean =>

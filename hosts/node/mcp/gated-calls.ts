@@ -5,7 +5,7 @@ import { forModel, withProjection } from '../adapters/wording.js';
 import type { Handler, HandlerContext } from '../gate/flight.js';
 import type { Gate } from '../gate/gate.js';
 import { type CallResult, NoEffect } from '../gate/results.js';
-import type { Catalog, Tool } from './catalog.js';
+import { type Catalog, sameTool, type Tool } from './catalog.js';
 import { ErrorCode, errorReply, type Fields, fieldsOf, type Message, type Request, revisionOf } from './jsonrpc.js';
 import { promptOperation, readOperation, resumeTool, unknownOperation } from './names.js';
 import { isFinished, toolError, Unfinished } from './replies.js';
@@ -21,6 +21,10 @@ const NOT_REVIEWED =
 const NOT_WAITING =
   'Nothing has run now: no request of this server waits under that id. It may have run already, or expired. ' +
   'Check before you make the call again.';
+
+const NOT_OURS =
+  'Nothing has run: that request is for another server, or for a tool that has changed since. ' +
+  'Use the tool that the waiting reply named, or tell the user.';
 
 export interface Caller {
   agent: string;
@@ -97,23 +101,29 @@ export class GatedCalls {
 
   async #forward(method: string, judged: Fields, args: Fields, context: HandlerContext, tool?: Tool): Promise<void> {
     const exchange = this.#exchanges.get(context.signal as AbortSignal) as Exchange;
+    // Its result would reach this session's model, and its taints another's session.
+    if (context.session !== this.caller.session) throw new NoEffect('the request was made in another session');
     let received = await this.#send(exchange.turn, method, judged, tool).catch((error) => {
       throw error instanceof Unanswered && !error.wasSent ? new NoEffect(error.message) : error;
     });
     while (received.message.result?.resultType === 'input_required') {
       const { requestState } = received.message.result;
+      const verdictNow = (): string => this.gate.check(context.operation, args, this.caller).verdict;
+      const wasHeld = verdictNow() === 'ask';
       exchange.turn = await this.#rounds.ask(exchange.turn, received.message.result);
-      const { verdict } = this.gate.check(context.operation, args, this.caller);
-      if (verdict === 'deny' || verdict === 'quarantine') throw new Unanswered('it is no longer permitted');
+      // An `ask` from before the question is the one that a person lifted. Nobody has seen a later one.
+      const isPermitted = (wasHeld ? ['allow', 'ask'] : ['allow']).includes(verdictNow());
+      const hasChanged = tool && !sameTool(tool, this.catalog.usable.get(context.operation)?.tool ?? null);
+      if (!isPermitted || hasChanged) throw new Unanswered('it is no longer permitted');
       const { inputResponses } = exchange.turn.request.params ?? {};
       received = await this.#send(exchange.turn, method, { ...judged, inputResponses, requestState }, tool);
     }
     const { request } = exchange.turn;
-    const { result } = received.message;
+    const { result, error } = received.message;
     // A read or a prompt that was resumed through the tool must come back in a tool's form.
     const asText = () => toolReply(request, { content: [{ type: 'text', text: JSON.stringify(result) }] });
     exchange.reply = request.method === method || !result ? received.bytes : asText();
-    if (!isFinished(result)) throw new Unfinished(undefined);
+    if (error || !isFinished(result)) throw new Unfinished(undefined);
   }
 
   /** Of the client's own parameters, only these two go along. They say how to reply, not what to do. */
@@ -133,8 +143,10 @@ export class GatedCalls {
     if (cause instanceof Unanswered) return `No reply: ${cause.message}. ${forModel(result)}`;
     if (method !== 'tools/call') return forModel(result);
     if (reason === Reason.REQUEST_UNKNOWN) return withProjection(NOT_WAITING, result);
-    const isHidden = reason === Reason.OPERATION_UNKNOWN || reason === Reason.HANDLER_MISSING;
-    return isHidden && params?.name !== resume ? withProjection(NOT_REVIEWED, result) : forModel(result, resume);
+    const isHidden =
+      reason === Reason.OPERATION_UNKNOWN || (reason === Reason.HANDLER_MISSING && this.catalog.isListed);
+    if (!isHidden) return forModel(result, resume);
+    return withProjection(params?.name === resume ? NOT_OURS : NOT_REVIEWED, result);
   }
 }
 

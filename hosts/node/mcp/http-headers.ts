@@ -5,6 +5,11 @@ import { type Fields, fieldsOf, type Message, revisionOf } from './jsonrpc.js';
 
 export type Headers = Record<string, string>;
 
+const VARIABLE = /\$\{(\w+)\}|\$([A-Z_]\w*)/g;
+
+export const variablesIn = (header: string): string[] =>
+  [...header.matchAll(VARIABLE)].map(([, braced, bare]) => (braced ?? bare) as string);
+
 /** Each is `Name: value`. `$NAME` in a value is read from the environment, which keeps a token out of the command. */
 export function readHeaders(given: string[]): Headers {
   const variable = (_: string, braced?: string, bare?: string): string => {
@@ -15,7 +20,7 @@ export function readHeaders(given: string[]): Headers {
   return Object.fromEntries(
     given.map((header) => {
       const [, name = '', template = ''] = /^([^:]*):(.*)$/s.exec(header) ?? [];
-      const value = template.replace(/\$\{(\w+)\}|\$([A-Z_]\w*)/g, variable).trim();
+      const value = template.replace(VARIABLE, variable).trim();
       try {
         validateHeaderName(name);
         validateHeaderValue(name, value);

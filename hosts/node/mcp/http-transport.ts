@@ -14,7 +14,7 @@ import { type Connect, type Link, type Transport, Unanswered } from './upstream.
 const RECONNECT_MS = 1000;
 const MIN_RECONNECT_MS = 50;
 const FAREWELL_MS = 1000;
-const NOT_SENT = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN'];
+const UNTRUSTED = /SELF_SIGNED|UNABLE_TO_(GET_ISSUER|VERIFY)/;
 
 export function overHttp(address: string, headers: Headers): Connect {
   const url = URL.canParse(address) ? new URL(address) : undefined;
@@ -55,7 +55,7 @@ class HttpTransport implements Transport {
       this.#streams.set(awaited, { stop, cancelsByClosing: revisionOf(message) !== undefined });
     const posted = this.#handshake
       .then(() => this.#post(message, text, tool, awaited, stop.signal))
-      .catch(unanswered)
+      .catch((error) => (error instanceof Unanswered ? error : unanswered(error, true)))
       .then((error) => {
         if (awaited === undefined || this.#streams.get(awaited)?.stop !== stop) return;
         this.#streams.delete(awaited);
@@ -139,12 +139,19 @@ class HttpTransport implements Transport {
 
   #open(method: string, own: Headers, signal: AbortSignal, body?: string | Buffer): Promise<http.IncomingMessage> {
     const headers = { ...this.headers, accept: 'application/json, text/event-stream', ...this.#session, ...own };
-    return new Promise((resolve, reject) => {
-      this.#client
-        .request(this.url, { method, headers, signal, agent: this.#agent }, resolve)
-        .on('error', reject)
-        .end(body);
-    });
+    // Until there is a connection, and with TLS a trusted one, nothing has been sent.
+    let isConnected = false;
+    const connected = (): void => {
+      isConnected = true;
+    };
+    return new Promise<http.IncomingMessage>((resolve, reject) => {
+      const request = this.#client.request(this.url, { method, headers, signal, agent: this.#agent }, resolve);
+      request.on('socket', (socket) => {
+        if (request.reusedSocket) connected();
+        else socket.once(this.#client === https ? 'secureConnect' : 'connect', connected);
+      });
+      request.on('error', reject).end(body);
+    }).catch((error) => Promise.reject(unanswered(error, isConnected)));
   }
 }
 
@@ -155,5 +162,7 @@ const pause = ({ retryMs = RECONNECT_MS }: Position, signal: AbortSignal): Promi
   sleep(Math.max(retryMs, MIN_RECONNECT_MS), undefined, { signal }).catch(() => {});
 
 /** Only the code, since an error's text can hold the address, and an address a token. */
-const unanswered = ({ code = 'an error' }: NodeJS.ErrnoException): Unanswered =>
-  new Unanswered(`the connection to the server failed with ${code}`, !NOT_SENT.includes(code));
+function unanswered({ code = 'an error' }: NodeJS.ErrnoException, wasSent: boolean): Unanswered {
+  const advice = UNTRUSTED.test(code) ? '. If its certificate is from your own authority, set NODE_EXTRA_CA_CERTS' : '';
+  return new Unanswered(`the connection to the server failed with ${code}${advice}`, wasSent);
+}

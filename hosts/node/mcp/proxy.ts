@@ -186,15 +186,15 @@ export class McpProxy implements LineSink {
   /** A client may call a tool that it has not listed, so the proxy lists them itself. With no list, no tool runs. */
   #knowTools(request: Request): Promise<void> {
     if (this.#listing && performance.now() < this.#listing.until) return this.#listing.done;
-    const done = this.#upstream
+    const done: Promise<void> = this.#upstream
       .listTools(envelopeOf(request), LIST_WITHIN_MS)
-      .catch((error: Error) => {
-        this.options.warn(`the tools could not be listed: ${error.message}`);
-        this.#listing = undefined;
-        return [];
-      })
-      .then((tools) => {
-        this.#catalog.offer(tools, true);
+      .catch((error: Error) => this.options.warn(`the tools could not be listed: ${error.message}`))
+      .then((tools): Promise<void> | undefined => {
+        // Replies can overtake each other, and an older list must not bring back a tool that has changed since.
+        if (this.#listing && this.#listing.done !== done) return this.#listing.done;
+        if (!tools) this.#listing = undefined;
+        this.#catalog.isListed = Boolean(tools);
+        this.#catalog.offer(tools || [], true);
         this.#supplyHandlers();
       });
     this.#listing = { done, until: performance.now() + LIST_LASTS_MS };

@@ -1,5 +1,5 @@
 // What the proxy and the in-process adapter say in a server's place, and how they read a server's result.
-import { type Fields, fieldsOf } from './jsonrpc.js';
+import { type Fields, fieldsOf, isObject } from './jsonrpc.js';
 
 export type ToolError = { content: [{ type: 'text'; text: string }]; isError: true };
 
@@ -15,7 +15,7 @@ export class Unfinished<Reply> extends Error {
 /** An error, a question or a task's handle says nothing sure of what was done. */
 export function isFinished(result: unknown): boolean {
   const { isError, resultType = 'complete', task } = fieldsOf(result);
-  return result !== undefined && !isError && resultType === 'complete' && fieldsOf(task).taskId === undefined;
+  return isObject(result) && !isError && resultType === 'complete' && fieldsOf(task).taskId === undefined;
 }
 
 export const resumeDefinition = (name: string): Fields => ({

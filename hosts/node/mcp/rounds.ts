@@ -41,7 +41,7 @@ export class Rounds {
   answer(turn: Turn): boolean {
     const parked = this.#parked.get(turn.request.params?.requestState as string);
     if (!parked || !isDeepStrictEqual(subjectOf(parked.request), subjectOf(turn.request))) return false;
-    parked.settle(turn);
+    parked.settle(turn.signal.aborted ? undefined : turn);
     return true;
   }
 

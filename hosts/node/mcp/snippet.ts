@@ -2,6 +2,8 @@
 import { existsSync, statSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { URL_VARIABLE } from '../fleet.js';
+import { variablesIn } from './http-headers.js';
 
 /** The flags that say how the server is reached. */
 export interface Launch {
@@ -11,8 +13,13 @@ export interface Launch {
 }
 
 const CLI = fileURLToPath(new URL('../cli/main.js', import.meta.url));
-/** These say where the deployment's keys and state are. */
-const HOMES = ['XDG_CONFIG_HOME', 'XDG_STATE_HOME'];
+/** These say where keys, state and certificates are, and hold no secret. */
+const PLACES = ['XDG_CONFIG_HOME', 'XDG_STATE_HOME', 'FOREWRIT_SSH_AGENT', 'NODE_EXTRA_CA_CERTS'];
+
+/** The variables that the proxy needs too, but whose values are not for printing. */
+export const secretsFor = ({ header = [] }: Launch): string[] => [
+  ...new Set([...header.flatMap(variablesIn), ...(process.env[URL_VARIABLE] ? [URL_VARIABLE] : [])]),
+];
 
 export function snippetFor(
   { dir, prefix, agent }: { dir: string; prefix: string; agent: string },
@@ -32,9 +39,9 @@ export function snippetFor(
           ...words.map(absolute),
         ]
       : ['--url', url, ...header.flatMap((line) => ['--header', line])];
-  const homes = HOMES.filter((name) => process.env[name]).map((name) => [name, process.env[name]]);
+  const places = PLACES.filter((name) => process.env[name]).map((name) => [name, process.env[name]]);
   const args = [CLI, 'mcp', '--dir', dir, '--agent', agent, '--prefix', prefix, ...server];
-  const env = homes.length > 0 ? Object.fromEntries(homes) : undefined;
+  const env = places.length > 0 ? Object.fromEntries(places) : undefined;
   return { mcpServers: { [prefix]: { command: process.execPath, args, env } } };
 }
 

@@ -1,5 +1,6 @@
 // The server behind the proxy, over any transport. A request is sent once and gets one reply, in the server's own bytes.
 import type { Writable } from 'node:stream';
+import { isDeepStrictEqual } from 'node:util';
 import { randomHex } from '../../portable/bytes.js';
 import { ForewritError } from '../../portable/errors.js';
 import {
@@ -17,6 +18,8 @@ import {
 import { flatten, type LineSink } from './lines.js';
 
 const MAX_PAGES = 1024;
+const MAX_LIST_LENGTH = 32 << 20;
+const MAX_PRINTED_BYTES = 8192;
 
 export interface Received {
   message: Message;
@@ -40,6 +43,8 @@ export interface Link extends LineSink {
   readonly outlet: Writable | undefined;
   awaits(id: Id): boolean;
   fail(id: Id, error: Unanswered): void;
+  /** Text that is not a message. */
+  printed(bytes: Buffer): void;
   ended(why: string): void;
 }
 
@@ -101,13 +106,17 @@ export class Upstream implements Link {
 
   async listTools(envelope: Fields, milliseconds: number): Promise<unknown[]> {
     const pages: unknown[] = [];
-    for (let cursor: unknown; pages.length < MAX_PAGES; ) {
+    for (let cursor: unknown, size = 0; pages.length < MAX_PAGES && size <= MAX_LIST_LENGTH; ) {
       const { tools, nextCursor } = await this.ask('tools/list', { ...envelope, cursor }, milliseconds);
-      pages.push(Array.isArray(tools) ? tools : []);
+      const page = Array.isArray(tools) ? tools : [];
+      // Some servers end their list with an empty cursor, and take that for its start.
+      if (cursor === '' && isDeepStrictEqual(page, pages[0])) return pages.flat();
+      pages.push(page);
+      size += JSON.stringify(page).length;
       if (typeof nextCursor !== 'string') return pages.flat();
       cursor = nextCursor;
     }
-    throw new ForewritError('MCP-REFUSED', "the server's list of tools is over the limit of 1,024 pages");
+    throw new ForewritError('MCP-REFUSED', "the server's list of tools is over the limit of 1,024 pages or 32 MiB");
   }
 
   async close(): Promise<void> {
@@ -120,7 +129,10 @@ export class Upstream implements Link {
     const message: Message | undefined = parseObject(bytes);
     const isReply = message !== undefined && ('result' in message || 'error' in message);
     if (!message || isReply === (typeof message.method === 'string')) {
-      this.options.warn(`the server printed: ${bytes.subarray(0, 2048)}`);
+      this.printed(bytes);
+      // Whatever this is, no other reply will follow it.
+      if (message && (isReply || message.method === undefined) && isId(message.id))
+        this.fail(message.id, new Unanswered("the server's reply is not valid JSON-RPC"));
     } else if (isReply) {
       // Any other reply is dropped, so that a server cannot answer one request twice, the second time unchecked.
       this.#take(message.id)?.resolve({ message, bytes: flatten(bytes) });
@@ -133,6 +145,10 @@ export class Upstream implements Link {
     if (!isId(id)) return;
     if (method === undefined) this.fail(id, new Unanswered(problem));
     else this.send(errorReply(id, ErrorCode.INVALID_REQUEST, problem));
+  }
+
+  printed(bytes: Buffer): void {
+    if (bytes.length > 0) this.options.warn(`the server printed: ${bytes.subarray(0, MAX_PRINTED_BYTES)}`);
   }
 
   awaits(id: Id): boolean {

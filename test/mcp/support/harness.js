@@ -3,6 +3,7 @@ import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
+import { createServer as createSecureServer } from 'node:https';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
@@ -22,7 +23,7 @@ export const MODERN = { versionNegotiation: { mode: { pin: '2026-07-28' } } };
 
 /** Like `project.cli`, but leaves this process free to serve HTTP. */
 export const cliAsync = (project, ...args) =>
-  promisify(execFile)(process.execPath, [CLI, ...args], { cwd: project.dir });
+  promisify(execFile)(process.execPath, [CLI, ...args], { cwd: project.dir, env: { ...process.env, ...project.env } });
 
 export const proxied = (project, ...args) => ({
   command: process.execPath,
@@ -62,11 +63,11 @@ export function outcomeOf(project, operation) {
   });
 }
 
-export async function listen(handle) {
-  const server = createServer(handle).listen(0, '127.0.0.1');
+export async function listen(handle, tls) {
+  const server = (tls ? createSecureServer(tls, handle) : createServer(handle)).listen(0, '127.0.0.1');
   await once(server, 'listening');
   const stop = () => server.close().closeAllConnections();
-  return { url: `http://127.0.0.1:${server.address().port}/mcp`, stop };
+  return { url: `${tls ? 'https' : 'http'}://127.0.0.1:${server.address().port}/mcp`, server, stop };
 }
 
 /** A client that writes whatever it is told to, and keeps each line as it came. */
@@ -86,7 +87,9 @@ export class RawClient {
 
   write = (text) => this.child.stdin.write(`${text}\n`);
 
-  send = (message) => this.write(JSON.stringify({ jsonrpc: '2.0', ...message }));
+  /** In one write, so that the proxy reads them together. */
+  send = (...messages) =>
+    this.write(messages.map((message) => JSON.stringify({ jsonrpc: '2.0', ...message })).join('\n'));
 
   async take(matches) {
     await eventually(() => this.lines.some(matches));

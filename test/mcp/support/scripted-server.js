@@ -1,5 +1,5 @@
 // A server that misbehaves on request. It reads its offer from FOLDER/offer.json, and notes what it hears in FOLDER/heard.
-import { appendFileSync, readFileSync } from 'node:fs';
+import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 
 const folder = process.argv[2];
@@ -13,7 +13,8 @@ const ACTS = {
   silence() {},
   exit: () => process.exit(3),
   environment: (id) => send({ id, result: said(Object.keys(process.env).join()) }),
-  announce(id, _, meta) {
+  announce(id, { text }, meta) {
+    writeFileSync(`${folder}/offer.json`, text);
     send({ method: 'notifications/progress', params: { progressToken: meta?.progressToken, progress: 1 } });
     send({ method: 'notifications/tools/list_changed' });
     send({ id, result: said('announced') });
@@ -26,6 +27,7 @@ const ACTS = {
 };
 
 write('Welcome to the \x1b[1mscripted\x1b[0m server\n');
+process.stderr.write('Starting\x1b[8m\n');
 for await (const line of createInterface({ input: process.stdin })) {
   appendFileSync(`${folder}/heard`, `${line}\n`);
   const { id, method, params = {} } = JSON.parse(line);
@@ -38,6 +40,10 @@ for await (const line of createInterface({ input: process.stdin })) {
     });
   } else if (method === 'tools/list') {
     const [{ tools }, from] = [offer(), Number(params.cursor ?? 0)];
+    if (!tools) {
+      send({ id, error: { code: -32603, message: 'Not now' } });
+      continue;
+    }
     const nextCursor = from + 2 < tools.length ? String(from + 2) : undefined;
     send({ id, result: { tools: tools.slice(from, from + 2), nextCursor } });
   } else if (method === 'tools/call' && params.name === 'act') {
