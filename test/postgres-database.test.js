@@ -65,6 +65,13 @@ postgresTest('one command makes the schema, can be repeated, and refuses a role 
   assert.is(await codeOf(setUpPostgres(urls.owner, { gateRole: 'nobody"; --' })), 'ROLE-MISSING');
   for (const gateRole of ['owner', 'super'])
     assert.is(await codeOf(setUpPostgres(urls.owner, { gateRole })), 'ROLE-TOO-STRONG');
+  const strong = ['createrole', 'in role pg_write_all_data', 'noinherit in role pg_write_server_files', 'in role team'];
+  await shared.server.asSuperuser('create role team');
+  await query(urls.owner, 'alter default privileges grant execute on functions to team');
+  for (const [index, rights] of strong.entries()) {
+    await shared.server.asSuperuser(`create role strong${index} ${rights}`);
+    assert.is(await codeOf(setUpPostgres(urls.owner, { gateRole: `strong${index}` })), 'ROLE-TOO-STRONG', rights);
+  }
   await query(urls.owner, 'alter default privileges grant all on tables to gate');
   const { json } = new Machine(urls.owner).must('postgres', 'setup', '--gate-role', 'gate', '--logs', '--json');
   assert.equal(json, { version: 1, created: true, logs: true, gateRole: 'gate' });
@@ -274,24 +281,23 @@ postgresTest('a commit takes as many statements as docs/fleet.md says, however m
     sent.push(config.text);
     return send.call(this, config, ...rest);
   };
-  const statementsOf = async (gate, options) => {
-    const counts = [];
-    // The gate's own polling can fall into a round, so the least counts. A denial owes no later outcome.
-    for (let round = 0; round < 6; round++) {
+  // The gate's own polling can add to a round, so it goes on until one has no more. A denial owes no later outcome.
+  const assertStatements = async (gate, options, expected) => {
+    const counts = await eventually(async () => {
       sent = [];
       const deny = (_, index) => gate.call('pay', { amount: 9999, to: 'shop' }, options(index));
       await Promise.all(Array.from({ length: 20 }, deny));
       const writes = sent.filter((text) => text.startsWith('select forewrit.')).length;
-      counts.push([sent.length - writes, writes]);
-    }
-    return counts.sort((left, right) => left[0] - right[0])[0];
+      return sent.length <= expected[0] + expected[1] && [sent.length - writes, writes];
+    });
+    assert.equal(counts, expected);
   };
   try {
     await Machine.found(shared.withFiles.gate).using(async (gate) => {
-      assert.equal(await statementsOf(gate, () => BOT), [2, 1]);
-      assert.equal(await statementsOf(gate, (index) => ({ ...BOT, session: `chat ${index}` })), [3, 1]);
+      await assertStatements(gate, () => BOT, [2, 1]);
+      await assertStatements(gate, (index) => ({ ...BOT, session: `chat ${index}` }), [3, 1]);
     });
-    assert.equal(await Machine.found(shared.withLogs.gate).using((gate) => statementsOf(gate, () => BOT)), [8, 3]);
+    await Machine.found(shared.withLogs.gate).using((gate) => assertStatements(gate, () => BOT, [8, 3]));
   } finally {
     pg.Client.prototype.query = send;
   }

@@ -82,6 +82,40 @@ postgresTest('without its files, a takeover closes the stream at its protected h
   assert.equal([json.intact, json.gaps[0].acknowledged], [true, closed.receipts]);
 });
 
+/** Leaves an allow that was appended and never advanced to, as a process that dies there does. */
+async function dieBeforeAdvancing(machine) {
+  let isDying = false;
+  const providers = (usual) => {
+    const state = Object.create(usual.state);
+    for (const write of ['advance', 'fence'])
+      state[write] = (...args) => (isDying ? Promise.reject(new Error('gone')) : usual.state[write](...args));
+    return { ...usual, state };
+  };
+  const die = async (gate) => {
+    isDying = true;
+    assert.is((await pay(gate)).status, 'denied');
+  };
+  await machine.using(die, { providers });
+}
+
+postgresTest('a commit that a replica left does not spoil the log once its key is retired', async () => {
+  const first = Machine.found(shared.withFiles.gate);
+  const [closed, returning] = [first.replica('closed'), first.replica('returning')];
+  for (const machine of [closed, returning]) await dieBeforeAdvancing(machine);
+  const { stream } = first.must('postgres', 'takeover', 'closed', '--yes', '--json').json;
+  first.must('rotate', 'receipt');
+  cpSync(first.keyFile('receipt'), join(returning.keysFolder, basename(first.keyFile('receipt'))));
+  assert.is(await paysOn(returning), 'completed');
+
+  first.gather(closed, returning);
+  const held = readFileSync(closed.files()[0], 'utf8');
+  assert.is(first.cli('verify', '--json').json.intact, false);
+  const [name] = first.must('postgres', 'takeover', stream, '--yes', '--json').json.setAside;
+  const kept = [first.path('.forewrit/log', basename(closed.files()[0])), first.path('.forewrit/salvage', name)];
+  assert.is(kept.map((file) => readFileSync(file, 'utf8')).join(''), held);
+  assert.is(first.must('verify', '--json').json.complete, true);
+});
+
 postgresTest('a move takes everything along, and the local state is never used again', async () => {
   const machine = Machine.found(
     undefined,
@@ -126,6 +160,25 @@ postgresTest('a move takes everything along, and the local state is never used a
   useUrl(machine, shared.withLogs.gate);
   assert.is((await rejection(machine.open())).code, 'NOT-MOVED');
   assert.is(errorOf(machine, 'postgres', 'move'), 'STREAM-EXISTS');
+});
+
+postgresTest("after a move the gate's role cannot cut the log of a stream that had been given up", async () => {
+  const machine = Machine.found();
+  const [segment] = machine.files();
+  const earlier = readFileSync(segment);
+  await machine.using(pay);
+  writeFileSync(segment, earlier);
+  machine.must('recover', '--accept-loss', '--yes');
+  useUrl(machine, shared.withLogs.gate);
+  machine.must('postgres', 'move');
+  const cut = query(shared.withLogs.gate, `select forewrit.cut($1, '', $2, 1, 0)`, [
+    machine.trust.deployment,
+    `${basename(segment).slice(0, 16)}/primary`,
+  ]);
+  assert.is((await rejection(cut)).hint, 'STREAM-NOT-OURS');
+  assert.is(await paysOn(machine), 'completed');
+  const { intact, gaps } = machine.cli('verify', '--json').json;
+  assert.equal([intact, gaps.length > 0], [true, true]);
 });
 
 postgresTest('a move that is killed at any step leaves at most one live state, and can be finished', async () => {
@@ -207,6 +260,8 @@ postgresTest("the container recipe of docs/fleet.md runs as it is written, with 
 postgresTest('a shared receipt key is replaced for the whole fleet, and every stream still verifies', async () => {
   const first = Machine.found(shared.withLogs.gate);
   const second = first.replica('second');
+  await dieBeforeAdvancing(first.replica('gone'));
+  assert.ok(first.must('postgres', 'takeover', 'gone', '--yes', '--json').json.setAside.length > 0);
   await second.using(async (gate) => {
     await pay(gate);
     const { file, publicKey } = first.must('keygen', '--service', 'receipt', '--json').json;

@@ -23,7 +23,7 @@ export interface Replica {
   /** Host, port and name. */
   database: string;
   keepsLogs: boolean;
-  /** Whether its role could move state back. */
+  /** Whether its role has an owner's power to move state back, in whatever way. */
   ownsSchema(): Promise<boolean>;
 }
 

@@ -3,7 +3,9 @@ import { writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { openGate } from '../../dist/hosts/node/index.js';
 
-const LANES = 4;
+const LANES = 3;
+/** Between a lane's calls. With less, the load would starve the commands that are run beside it. */
+const REST_MS = 40;
 const BOT = { agent: 'bot' };
 /** Each time that the handler ran: its receipt's id, and the amount. */
 const effects = [];
@@ -41,7 +43,7 @@ const actions = {
   load() {
     isLoaded = true;
     lanes = Array.from({ length: LANES }, async () => {
-      while (isLoaded) await pay(1).then(() => sleep(10));
+      while (isLoaded) await pay(1).then(() => sleep(REST_MS));
     });
   },
   async rest() {

@@ -59,7 +59,9 @@ export class Machine extends Project {
   async open(options) {
     const before = Object.keys(this.env).map((name) => [name, process.env[name] ?? '']);
     Object.assign(process.env, this.env);
-    return super.open(options).finally(() => Object.assign(process.env, Object.fromEntries(before)));
+    return super
+      .open({ deadlineMs: PATIENCE_MS, ...options })
+      .finally(() => Object.assign(process.env, Object.fromEntries(before)));
   }
 
   async using(work, options) {

@@ -19,6 +19,9 @@ const programs = (existsSync(INSTALLED) ? readdirSync(INSTALLED) : [])
 /** It needs percent-encoding, and is easy to look for. */
 export const PASSWORD = 'hunter/2@swordfish';
 
+/** None of these bears on durability. */
+const LIGHT = ['--jit=off', '--autovacuum=off', '--shared_buffers=32MB', '--wal_init_zero=off'];
+
 /** PostgreSQL does not run as root. */
 function account() {
   if (process.getuid() !== 0) return {};
@@ -67,7 +70,7 @@ export class Postgres {
   asSuperuser = (text) => query(this.url('super', 'postgres'), text);
 
   async start() {
-    const flags = ['-D', 'data', '-h', '127.0.0.1', '-p', String(this.port), '-k', ''];
+    const flags = ['-D', 'data', '-h', '127.0.0.1', '-p', String(this.port), '-k', '', ...LIGHT];
     this.#process = spawn(join(programs, 'postgres'), flags, this.#options);
     await eventually(() => this.asSuperuser('select').catch(() => false), 60_000);
   }

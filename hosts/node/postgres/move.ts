@@ -11,10 +11,11 @@ import { ForewritError } from '../../portable/errors.js';
 import { streamsInFiles } from '../admin/rebuild-state.js';
 import { type Deployment, openLocalDeployment } from '../deployment.js';
 import { Coordinator } from '../evidence/coordinator.js';
+import { formerHeads } from '../evidence/former-heads.js';
 import { whenHealthy } from '../evidence/record.js';
-import { requireState } from '../evidence/state.js';
+import { newStream, requireState } from '../evidence/state.js';
 import type { Layout } from '../layout.js';
-import { type Blobs, LOG_KINDS, type State } from '../ports.js';
+import { type Blobs, LOG_KINDS, type ProtectedState, type State } from '../ports.js';
 import { statePath } from '../providers/local.js';
 import { LocalState } from '../providers/local-state.js';
 import { realDisk } from '../providers/real-disk.js';
@@ -100,11 +101,28 @@ async function copyAll(sql: Sql, name: SeatName, local: Deployment, state: State
     () => false,
     async () => {},
   );
-  await target.state.create(state);
+  await register(target.state, state, logs ? await formerStreams(local, sql, state) : []);
   const { generation, exit } = await providers.latch.read();
   if (generation === 0) return;
   await target.latch.set('moving', generation - 1);
   await target.latch.clear(generation, exit as string);
+}
+
+/** The log of a stream that is not registered counts as one that is being started, which a gate may still cut. */
+async function formerStreams({ providers, layout }: Deployment, sql: Sql, { stream }: State): Promise<string[]> {
+  const known = [stream, ...(await registeredStreams(sql, layout.deployment)).map(({ state }) => state)];
+  const former = new Set((await formerHeads(providers)).map(({ store }) => store.split('/')[0] as string));
+  return [...former].filter((id) => !known.some((other) => other.id === id));
+}
+
+/** Each of the `former` streams is given up for the next, as it once was. */
+async function register(target: ProtectedState, state: State, former: string[]): Promise<void> {
+  const steps = [...former.map((id) => ({ ...state, stream: newStream(id) })), state];
+  await target.create(steps[0] as State);
+  for (const [index, next] of steps.slice(1).entries()) {
+    if (await target.advance(steps[index] as State, next)) continue;
+    throw new ForewritError('FLEET-RETIRING', 'the fleet is retiring a receipt key. Run this again once it has');
+  }
 }
 
 async function requireRoom(sql: Sql, { deployment }: Layout, { authority, stream }: State): Promise<void> {

@@ -8,10 +8,10 @@ import type { Layout } from '../layout.js';
 import type { Log, Providers } from '../ports.js';
 import { localProviders, statePath } from '../providers/local.js';
 import { realDisk } from '../providers/real-disk.js';
-import { call } from './database.js';
 import { PostgresCases, PostgresLog } from './files.js';
 import { findRegistration, keepsLogs } from './registry.js';
 import { withReleaseCopies } from './release-copies.js';
+import { excessOf } from './roles.js';
 import { openDatabase } from './schema.js';
 import { Seat } from './seat.js';
 import { FIRST_REPLICA, newSeat, readSeat, writeSeat } from './seat-file.js';
@@ -50,7 +50,7 @@ export async function openReplica(
       name: seat.name.replica,
       database: database.shown,
       keepsLogs: logs,
-      ownsSchema: () => call<boolean>(database, 'is_owner'),
+      ownsSchema: async () => (await excessOf(database)) !== undefined,
     };
     return { providers: withReleaseCopies(providers, layout), replica };
   } catch (error) {

@@ -321,12 +321,16 @@ const FILES = [
   routine(
     'cut(deployment text, seat text, store text, segment bigint, size bigint) returns void',
     `declare
+      stream forewrit.streams;
       tail jsonb;
       file forewrit.files;
     begin
       -- Alone, so that the tail cannot move past what is being cut.
       perform forewrit.enter(deployment, true);
-      tail := (forewrit.writable(deployment, seat, store)).state->split_part(store, '/', 2);
+      -- A closed stream has no seat, and what lies past its tail will never be committed.
+      select * into stream from forewrit.streams s where s.deployment = deployment and s.id = split_part(store, '/', 1) and s.status = 'closed';
+      if not found then stream := forewrit.writable(deployment, seat, store); end if;
+      tail := stream.state->split_part(store, '/', 2);
       if tail is not null and ((segment, size) >= ((tail->'segment')::bigint, (tail->'offset')::bigint)) is not true and not forewrit.is_owner() then
         perform forewrit.refuse('OWNER-NEEDED', 'a gate''s role cannot remove committed entries. Run this with the URL of the schema''s owner');
       end if;

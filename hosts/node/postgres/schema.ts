@@ -1,7 +1,8 @@
 // Creating the schema, and admitting a connection to it.
 import { ForewritError } from '../../portable/errors.js';
 import { call, Database, type Sql } from './database.js';
-import { GATE_ROUTINES, ROUTINES } from './routines.js';
+import { grantGateRole } from './roles.js';
+import { ROUTINES } from './routines.js';
 import { TABLES } from './tables.js';
 
 export const SCHEMA_VERSION = 1;
@@ -35,7 +36,7 @@ export async function setUpPostgres(url: string, { gateRole, logs }: SetupOption
     await admit(sql);
     if (!(await call<boolean>(sql, 'is_owner')))
       throw new ForewritError('OWNER-NEEDED', "this needs the URL of the schema's owner, not a gate's");
-    if (gateRole !== undefined) await grant(sql, gateRole);
+    if (gateRole !== undefined) await grantGateRole(sql, gateRole);
     const [row] = await sql.rows<{ logs: boolean }>(
       'update forewrit.setup set keeps_logs = coalesce($1, keeps_logs) returning keeps_logs as logs',
       [logs],
@@ -55,31 +56,6 @@ export async function withDatabase<Result>(
 ): Promise<Result> {
   const database = await openDatabase(url);
   return work(database).finally(() => database.close());
-}
-
-async function grant(sql: Sql, role: string): Promise<void> {
-  const [found] = await sql.rows<{ quoted: string; mighty: boolean }>(
-    `select quote_ident(r.rolname) as quoted, pg_has_role(r.oid, n.nspowner, 'member') as mighty
-     from pg_roles r, pg_namespace n where r.rolname = $1 and n.nspname = 'forewrit'`,
-    [role],
-  );
-  if (!found) {
-    const advice = 'Make it first, with `createuser --pwprompt NAME`';
-    throw new ForewritError('ROLE-MISSING', `there is no role ${JSON.stringify(role)}. ${advice}`);
-  }
-  if (found.mighty) {
-    const problem = `${JSON.stringify(role)} is a superuser or has the rights of the schema's owner`;
-    throw new ForewritError('ROLE-TOO-STRONG', `${problem}, so it could move state back. Name a role of its own`);
-  }
-  // Default privileges may have given the role more when the tables were made.
-  await sql.rows(`
-    revoke all on schema forewrit from public, ${found.quoted};
-    revoke all on all tables in schema forewrit from public, ${found.quoted};
-    revoke all on all sequences in schema forewrit from public, ${found.quoted};
-    revoke all on all functions in schema forewrit from public, ${found.quoted};
-    grant usage on schema forewrit to ${found.quoted};
-    grant select on all tables in schema forewrit to ${found.quoted};
-    grant execute on function ${GATE_ROUTINES.map((name) => `forewrit.${name}`).join(', ')} to ${found.quoted};`);
 }
 
 interface Survey {

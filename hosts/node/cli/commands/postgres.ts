@@ -2,6 +2,7 @@ import { ForewritError } from '../../../portable/errors.js';
 import { configuredUrl, URL_VARIABLE, urlMissing } from '../../fleet.js';
 import { findLayout, type Layout } from '../../layout.js';
 import type { Database } from '../../postgres/database.js';
+import { setLeftoversAside } from '../../postgres/leftovers.js';
 import { move } from '../../postgres/move.js';
 import { registeredStreams, requireRegistration } from '../../postgres/registry.js';
 import { closeStream, joinFleet, planTakeover, settle, takeSeat } from '../../postgres/replicas.js';
@@ -109,15 +110,14 @@ const listReplicas: Action = async (_, database, { deployment }) => {
   return { json, text: columns([['replica', 'stream', 'status', 'receipts', 'last commit'], ...rows], '') };
 };
 
+const describeLeftovers = (names: string[]): string[] =>
+  names.map((name) => `What lay past its protected head is kept as ${name}, with the salvaged bytes.`);
+
 const takeOver: Action = async ({ dir, positionals, options, say }, database, layout) => {
   const { target, hasFiles, servesAnother } = await planTakeover(database, layout, positionals[1] as string);
   const { id } = target.state;
   const forRecovery = options['for-recovery'] && !hasFiles;
-  if (target.status === 'closed' && !forRecovery)
-    throw new ForewritError(
-      'STREAM-CLOSED',
-      `stream ${id} is closed already. Add a replica with \`forewrit init --join\``,
-    );
+  if (target.status === 'closed' && !forRecovery) return tidy();
   if (hasFiles || forRecovery) {
     if (servesAnother && !forRecovery) return close();
     if (servesAnother)
@@ -133,19 +133,33 @@ const takeOver: Action = async ({ dir, positionals, options, say }, database, la
   }
   return close();
 
+  async function tidy(): Promise<Report> {
+    const closed = `${id} is closed already`;
+    const advice = 'Add a replica with `forewrit init --join`';
+    if (!hasFiles) throw new ForewritError('STREAM-CLOSED', `stream ${closed}. ${advice}`);
+    await confirm(`Stream ${closed}. Move what its logs hold past its protected head to side files?`, options.yes);
+    const setAside = await setLeftoversAside(database, layout, id);
+    const text = describeLeftovers(setAside).join('\n') || 'Its logs end at its protected head.';
+    return { json: { stream: id, closed: true, replica: null, setAside }, text };
+  }
+
   async function close(): Promise<Report> {
     const why = hasFiles ? 'This machine writes another stream' : `The files of stream ${id} are not all here`;
     say(`${why}, so the takeover closes ${id} at its protected head.`);
     await confirm('Close it for good?', options.yes);
     await closeStream(database, layout, target);
+    const setAside = hasFiles ? await setLeftoversAside(database, layout, id) : [];
     const joined = servesAnother ? undefined : await joinFleet(database, layout, target.replica ?? undefined);
     const text = [
       'Closed. Its old owner is fenced.',
-      ...(hasFiles ? [] : ['`forewrit verify` cannot show the fleet complete until it is given its files.']),
+      ...describeLeftovers(setAside),
+      ...(hasFiles
+        ? []
+        : [`To verify the fleet, bring its files here, and run \`forewrit postgres takeover ${id}\` again.`]),
       ...(joined?.replica
         ? [`This machine is now replica ${joined.replica}, with a new stream. The gate is ready.`]
         : []),
     ];
-    return { json: { stream: id, closed: true, replica: joined?.replica ?? null }, text: text.join('\n') };
+    return { json: { stream: id, closed: true, replica: joined?.replica ?? null, setAside }, text: text.join('\n') };
   }
 };
