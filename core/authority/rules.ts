@@ -49,6 +49,8 @@ export class Condition {
   readonly matchesAbsent: bool;
   readonly numbers: f64[] = [];
   readonly texts: Span[] = [];
+  /** The same texts, for a search by halves. */
+  members: Names | null = null;
   taints: u32 = 0;
 
   constructor(condition: Json, rule: Span, operations: OperationSet, slots: Slots, manifest: Manifest) {
@@ -64,6 +66,7 @@ export class Condition {
       else if (value.kind === Kind.True || value.kind === Kind.False)
         this.numbers.push(value.kind === Kind.True ? 1 : 0);
     }
+    if (this.operator < Operator.Under) this.members = new Names(this.texts);
     if (field.is('taints')) this.taints = manifest.taints.maskOf(condition, 'values');
     if (!this.fitsOperator(values.size)) reject('the rule', rule, 'has values that do not fit their operator');
     if (!field.startsWith('args')) choiceOf(field, CALL_FIELDS);

@@ -41,7 +41,10 @@ function numberMatches(condition: Condition, value: f64): bool {
 function textMatches(condition: Condition, value: Value, places: Places | null): bool {
   const texts = condition.texts;
   const negative = isNegative(condition.operator);
+  const members = condition.members;
   if (texts.length === 0) return true;
+  if (members !== null && value.type !== Type.Path && value.type !== Type.Email)
+    return members.has(value.text!) !== negative;
   for (let i = 0; i < texts.length; i++) {
     if (relates(condition.operator, value, unchecked(texts[i]), !negative, places)) return !negative;
   }
@@ -60,7 +63,7 @@ function relates(operator: Operator, value: Value, other: Span, loosely: bool, p
     );
   }
   if (operator >= Operator.Under) return hostUnder(text, other);
-  return value.type === Type.Email ? sameText(text, other, loosely) : text.equals(other);
+  return sameText(text, other, loosely);
 }
 
 function pathRelates(operator: Operator, path: Span, other: Span, ignoreCase: bool): bool {

@@ -40,6 +40,8 @@ export class Join {
   private readonly lost: KnownHead[] = [];
   /** Where each fallback log stood at a recovery, as the exit in the primary log says. */
   private readonly fallbacks: KnownHead[] = [];
+  /** The stores whose loss a person signed for in these files. A prune that repeats a loss has only a seal behind it. */
+  private readonly givenUp: Span[] = [];
   private fault: Span | null = null;
 
   constructor(
@@ -135,11 +137,12 @@ export class Join {
     // A prune receipt repeats the losses of the exits that it takes away.
     const losses = has(said, 'lost') ? listOf(said, 'lost') : null;
     for (let item: Json | null = losses === null ? null : losses.first; item !== null; item = item!.next)
-      this.addLoss(item);
+      this.addLoss(item, !isPrune);
   }
 
-  private addLoss(head: Json): void {
+  private addLoss(head: Json, isSigned: bool): void {
     const lost = new KnownHead(head);
+    if (isSigned) this.givenUp.push(lost.store);
     if (!this.isLost(lost.store)) this.lost.push(lost);
   }
 
@@ -179,7 +182,8 @@ export class Join {
   }
 
   private requireReached(known: KnownHead): void {
-    if (this.sizeOf(known.store) >= known.size || this.isLost(known.store)) return;
+    if (this.sizeOf(known.store) >= known.size) return;
+    for (let i = 0; i < this.givenUp.length; i++) if (this.givenUp[i].equals(known.store)) return;
     const chain = this.chainOf(known.store);
     this.fail(Fault.TRUNCATED, chain === null ? null : chain.last, known.store);
   }

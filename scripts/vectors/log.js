@@ -125,7 +125,15 @@ function segments() {
     vector('pruned further than its receipt says', { c: kept.c }, faulty(2, 'SEGMENT-MISSING', 1, 'c')),
     vector('a known head at the first kept header', kept, sound(4, true), { known: [log.heads[0]] }),
     prunedPastKnownHead(),
+    lossThatNobodySigned(),
   ];
+}
+
+function lossThatNobodySigned() {
+  const known = [fresh().commit([DENY, DENY, DENY]).head];
+  const detail = { store: PRIMARY, authorization: 0, firstKept: 1, seal: '0'.repeat(64), lost: known };
+  const log = fresh().commit([{ event: 'prune', detail }]);
+  return vector('a prune does not excuse a missing head', log, faulty(1, 'TRUNCATED', 3), { known });
 }
 
 function prunedPastKnownHead() {

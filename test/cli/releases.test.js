@@ -77,6 +77,16 @@ test('a revoked approver can no longer answer, and an added one can', async () =
   await gate.close();
 });
 
+test('a revoked receipt key can still be retired, which is how verifiers learn of it', () => {
+  const project = Project.create();
+  const { publicKey } = project.signer('receipt');
+  project.must('rotate', '--add', 'second', '--as', 'receipt');
+  assert.match(project.must('revoke', 'key', 'receipt').stdout, 'forewrit rotate --remove receipt');
+  project.must('rotate', '--remove', 'receipt');
+  assert.is(project.trust.authorizations.at(-1).body.payload.retired[0].key, publicKey);
+  assert.ok(project.must('verify', '--json').json.complete);
+});
+
 test('a lost receipt key is no dead end', async () => {
   const project = Project.create();
   rmSync(project.keyFile('receipt'));

@@ -103,7 +103,7 @@ needing(
   const { status, stdout } = type('open sesame|open sesame', 'init');
   assert.equal([status, stdout.includes('sesame')], [0, false]);
   assert.match(readFileSync(project.keyFile('root'), 'utf8'), 'ENCRYPTED');
-  assert.is(type('open sesame', 'publish').status, 0);
+  assert.is(type('open sesami|open sesame', 'publish').status, 0);
 });
 
 test("init takes people's public keys, and leaves none of their private ones on the machine", () => {
@@ -118,6 +118,17 @@ test("init takes people's public keys, and leaves none of their private ones on 
   assert.match(project.cli('publish').stderr, '--key FILE');
   project.must('publish', '--key', 'admin.pem');
   project.must('rotate', '--remove', 'setup', '--key', 'root.pem');
+});
+
+test('status says when forewrit.yaml has been edited since it was published', () => {
+  const project = Project.create();
+  const warns = () => project.must('status').stdout.includes('forewrit publish');
+  project.write('forewrit.yaml', `${POLICY}# Only a comment.\n`);
+  assert.not.ok(warns());
+  project.write('forewrit.yaml', POLICY.replace('5000', '100'));
+  assert.ok(warns());
+  project.must('publish');
+  assert.not.ok(warns());
 });
 
 test('status fails when something expires within the time given', () => {

@@ -102,8 +102,8 @@ scenario('each part of the run must be there, and stay what was approved', async
     assert.is(outcomeOf(await gate.resume(id)), 'denied execution_context_changed');
     world.run = RUN;
   }
-  await world.approved({ ...BOT, session: 'one' });
-  assert.is(outcomeOf(await world.call({ ...BOT, session: 'two' })), 'denied execution_context_changed');
+  const ofOne = await world.approved({ ...BOT, session: 'one' });
+  assert.is(outcomeOf(await gate.resume(ofOne, { session: 'two' })), 'pending RULE-APPROVALS-NEEDED');
   const id = await world.approved();
   world.run = { ...RUN, token: undefined };
   const result = await gate.resume(id);

@@ -190,6 +190,63 @@ test('resume keeps the taints of the request, and refuses another agent or a can
   await gate.close();
 });
 
+test('the session that gets a result is the one that is tainted by it', async () => {
+  const { gate } = await inMemory(POLICY.replace('capability: write', 'capability: write\n    taints: [secret]'));
+  const isTainted = (session) => gate.explain('read', {}, { ...BOT, session }).taints.includes('secret');
+  const ids = [];
+  for (const session of ['a', 'b']) ids.push((await gate.call('pay', LARGE, { ...BOT, session })).requestId);
+  await gate.approve(ids[1], gate.approver);
+  await gate.resume(ids[1]);
+  assert.equal(['a', 'b', 'c'].map(isTainted), [false, true, false]);
+  await gate.approve(ids[0], gate.approver);
+  await gate.resume(ids[0], { session: 'c' });
+  assert.equal(['a', 'b', 'c'].map(isTainted), [false, true, true]);
+  await gate.close();
+});
+
+test('a request is resumed once, even after the rule that held it has gone', async () => {
+  const project = Project.create();
+  const gate = await project.open();
+  const { requestId } = await gate.call('pay', LARGE, BOT);
+  project.publish(POLICY.replace('above: 1000', 'above: 3000'));
+  const results = [
+    ...(await Promise.all([gate.resume(requestId), gate.resume(requestId)])),
+    await gate.resume(requestId),
+  ];
+  assert.equal(results.map(({ reason }) => reason).sort(), [
+    'PDP-ALLOWED',
+    'PEP-REQUEST-UNKNOWN',
+    'PEP-REQUEST-UNKNOWN',
+  ]);
+  await gate.close();
+});
+
+test('an answer lasts its hour, whenever in the day it is given, and then frees its place', async () => {
+  const { gate, clock } = await inMemory();
+  const asked = await Promise.all(
+    Array.from({ length: 256 }, (_, n) => gate.call('pay', { ...LARGE, to: `${n}` }, BOT)),
+  );
+  await gate.reject(asked[0].requestId, gate.approver);
+  assert.is((await gate.call('pay', LARGE, BOT)).reason, 'PEP-TOO-MANY-WAITING');
+  clock.time += 2 * HOUR;
+  assert.is((await gate.call('pay', LARGE, BOT)).reason, 'RULE-ASK');
+  clock.time += 22 * HOUR - 1;
+  await gate.approve(asked[1].requestId, gate.approver);
+  clock.time += HOUR - 1;
+  assert.is((await gate.resume(asked[1].requestId)).status, 'completed');
+  await gate.close();
+});
+
+test('a request that was revoked before its answer gives way to a new one', async () => {
+  const project = Project.create();
+  const gate = await project.open();
+  const { requestId } = await gate.call('pay', LARGE, BOT);
+  project.must('revoke', 'override', requestId);
+  assert.is(project.cli('approve', requestId, '--yes', '--json').json.error.code, 'REQUEST-STALE');
+  assert.is.not((await gate.call('pay', LARGE, BOT)).requestId, requestId);
+  await gate.close();
+});
+
 test('only an approver signs, and a forged answer lifts nothing', async () => {
   const project = Project.create();
   const gate = await project.open();

@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { cpSync, readFileSync, renameSync, statSync } from 'node:fs';
+import { cpSync, readFileSync, renameSync, rmSync, statSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
@@ -178,6 +178,18 @@ test('close waits for the calls in flight, and refuses later ones', async () => 
   );
 });
 
+test('a gate that cannot write cases denies, and is not ready until it can', async () => {
+  const project = Project.create();
+  const gate = await project.open();
+  project.write('.forewrit/cases', 'a file in the way');
+  assert.is((await gate.call('pay', PAY, BOT)).reason, 'PEP-EVIDENCE-UNAVAILABLE');
+  await new Promise((resolve) => setTimeout(resolve, 1200));
+  assert.is(gate.health().ready, false);
+  rmSync(project.path('.forewrit/cases'));
+  await eventually(() => gate.health().ready);
+  await gate.close();
+});
+
 test('a handler may call the gate', async () => {
   const handlers = { read: () => 'inner', pay: async () => (await gate.call('read', {}, BOT)).value };
   const gate = await openTestGate({ policy: POLICY, handlers });
@@ -199,10 +211,11 @@ test('past 65,536 calls in flight a call is refused at once, and counted in the 
   assert.match(readFileSync(project.files()[0], 'utf8').slice(0, 4096), /"count":2,"epoch":0,"event":"refused"/);
 });
 
-test('past 256 MiB of arguments in flight a call is refused at once', async () => {
+test('past 256 MiB of arguments and inputs in flight a call is refused at once', async () => {
   const gate = await openTestGate({ policy: POLICY, handlers: { read() {} } });
-  const args = 'x'.repeat((8 << 20) - 2);
-  const calls = Array.from({ length: 33 }, () => gate.call('read', args, BOT));
+  const inputs = [{ ...wrap('text'), padding: 'x'.repeat(4 << 20) }];
+  const args = 'x'.repeat((8 << 20) - 2 - JSON.stringify(inputs).length);
+  const calls = Array.from({ length: 33 }, () => gate.call('read', args, { ...BOT, inputs }));
   assert.equal(
     (await Promise.all(calls)).map(({ reason }) => reason),
     [...Array(32).fill('PDP-ALLOWED'), 'PEP-TOO-MANY-IN-FLIGHT'],

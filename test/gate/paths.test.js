@@ -89,9 +89,11 @@ test('a link to a name that is not text does not pass for a link to another', ({
   assert.is(reasonOf('odd/key'), 'PDP-ARGUMENT-WRONG-TYPE');
 });
 
-test('a call may have 4,096 paths, however deep, and no more', ({ gate }) => {
-  const move = (count) => gate.check('move', { paths: Array(count).fill(`/missing${'/a'.repeat(1000)}`) }, BOT).reason;
-  assert.equal([move(4096), move(4097)], ['PDP-ALLOWED', 'PDP-ARGUMENTS-OVER-4096-PATHS']);
+test('a call may have 4,096 paths, with 256 KiB of text, and no more', ({ gate }) => {
+  const move = (count, length) =>
+    gate.check('move', { paths: Array(count).fill('/a'.repeat(length).slice(0, length)) }, BOT).reason;
+  assert.equal([move(4096, 64), move(64, 4096)], Array(2).fill('PDP-ALLOWED'));
+  assert.equal([move(4097, 2), move(65, 4033)], Array(2).fill('PDP-ARGUMENTS-OVER-4096-PATHS-OR-256-KIB'));
 });
 
 test('overlaps also matches the folders above', ({ gate, project }) => {

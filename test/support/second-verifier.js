@@ -191,6 +191,9 @@ export function verifyLog({ trust: trustFile, files, known: given = [], checkpoi
   const lost = receipts
     .flatMap(({ artifact, detail }) => (artifact?.body.payload ?? detail)?.lost ?? [])
     .map(({ store }) => store);
+  const givenUp = receipts.flatMap(({ artifact }) => artifact?.body.payload.lost ?? []).map(({ store }) => store);
+  for (const { store, size } of known.filter((head) => head.size > 0 && !givenUp.includes(head.store)))
+    need(segments.some(({ end }) => end.store === store && end.size >= size));
   const prunes = receipts.filter(({ event }) => event === 'prune').map(({ detail }) => detail);
   const stores = new Set([...segments.map(({ start }) => start.store), ...known.map(({ store }) => store)]);
   let complete = lost.length === 0 && segments.some(({ start }) => start.store.endsWith('/primary'));
@@ -200,7 +203,6 @@ export function verifyLog({ trust: trustFile, files, known: given = [], checkpoi
     const own = segments.filter(({ start }) => start.store === store).sort((a, b) => a.start.segment - b.start.segment);
     const sizesIn = (heads) => heads.filter((head) => head.store === store && head.size > 0).map(({ size }) => size);
     const reached = own.at(-1)?.end.size ?? 0;
-    need(sizesIn(known).every((size) => size <= reached));
     if (own.length === 0) continue;
     need(sizesIn(fallbacks).every((size) => size <= reached));
     own.slice(1).forEach(({ start }, index) => {

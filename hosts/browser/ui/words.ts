@@ -38,6 +38,8 @@ const REASONS = new Map<string, string>([
   [Reason.RULE_DENY, 'A rule forbids it'],
   [Reason.RULE_QUARANTINE, 'A rule quarantines it'],
   [Reason.OVERRIDDEN, 'A person approved it'],
+  [Reason.APPROVALS_NEEDED, 'It needs several approvals'],
+  [Reason.APPROVED, 'Its approvers all signed'],
   [Reason.REJECTED, 'A person rejected it'],
   [Reason.RECOVERY_ONLY, 'The gate was in recovery'],
   [Reason.EVIDENCE_UNAVAILABLE, 'It could not be recorded'],

@@ -16,7 +16,10 @@ export function changeAuthority(coordinator: Coordinator, release: ReleaseMaker)
     const diagnosis = await diagnose(coordinator);
     const { action, attended } = diagnosis.plan;
     if (action !== 'adopt' || attended || !coordinator.signer(coordinator.authority, recoversUnattended)) {
-      throw new ForewritError('RECOVERY-NEEDED', describeHealth(coordinator, healer.error).advice as string);
+      throw new ForewritError(
+        'RECOVERY-NEEDED',
+        `nothing was activated. ${describeHealth(coordinator, healer.error).advice}`,
+      );
     }
     await recover(coordinator, diagnosis, {
       release,

@@ -16,6 +16,10 @@ export const KEY_OPTION = {
   about: "sign with this private key (default: this machine's)",
 } as const satisfies Option;
 
+const MAX_TRIES = 3;
+
+const isPassphraseTyped = (): boolean => !process.env.FOREWRIT_PASSPHRASE;
+
 type Holder = Pick<Grant, 'name' | 'key'>;
 
 export const rootOf = (trust: TrustFile): Holder => ({
@@ -95,11 +99,13 @@ export class People {
 
   /** One person's keys usually share a passphrase, so the last one is tried before asking again. */
   async #open(path: string): Promise<Signer> {
-    try {
-      return keyFileSigner(path, this.#lastPassphrase);
-    } catch {
+    for (let asked = 0; ; asked++) {
+      try {
+        return keyFileSigner(path, this.#lastPassphrase);
+      } catch (error) {
+        if (asked === (isPassphraseTyped() ? MAX_TRIES : 1)) throw error;
+      }
       this.#lastPassphrase = await askPassphrase(path);
-      return keyFileSigner(path, this.#lastPassphrase);
     }
   }
 }

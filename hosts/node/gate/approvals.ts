@@ -52,10 +52,10 @@ export class Approvals {
   }
 
   /** The call that a request stands for, to be judged afresh. */
-  async recall(id: string, signal: AbortSignal | undefined): Promise<Call | undefined> {
+  async recall(id: string, changes: Pick<CallOptions, 'session' | 'signal'>): Promise<Call | undefined> {
     const entry = (await this.#current()).find((candidate) => candidate.id === id);
     const stored = entry && (await this.waiting.request(entry));
-    return stored && callOf(stored, signal);
+    return stored && { ...callOf(stored, changes), resumes: id };
   }
 
   /** Here and in `answer`, `id` may be the first 8 or more characters of a request's id. */
@@ -141,7 +141,8 @@ export class Approvals {
   /** Undefined unless the stored arguments, judged now, are the very request that the entry's id commits to. */
   async #describe(entry: Entry, stored: StoredRequest): Promise<PendingRequest | undefined> {
     const { authority } = this.coordinator;
-    const call = callOf(stored, undefined);
+    if (authority.release.revocation.body.payload.overrides.includes(entry.id)) return undefined;
+    const call = callOf(stored, {});
     new NormalForms(authority, this.site).apply(call);
     const { verdict, key, taints, rules } = authority.explain({ ...this.coordinator.moment(), mode: 'normal' }, call);
     if (verdict !== 'ask' || key !== entry.key || requestIdOf(stored.salt, key) !== entry.id) return undefined;
@@ -154,8 +155,11 @@ export class Approvals {
   }
 }
 
-function callOf({ request, args }: StoredRequest, signal: AbortSignal | undefined): Call {
-  const call = takeCall(request?.operation, args, { ...request, signal } as CallOptions);
+function callOf(
+  { request, args }: StoredRequest,
+  { session = request?.session, signal }: Pick<CallOptions, 'session' | 'signal'>,
+): Call {
+  const call = takeCall(request?.operation, args, { ...request, session, signal } as CallOptions);
   const isName = (taint: unknown): boolean => typeof taint === 'string' && taint.isWellFormed();
   if (Array.isArray(request?.carried)) call.request.carried = request.carried.filter(isName);
   return call;

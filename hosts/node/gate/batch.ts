@@ -7,7 +7,7 @@ import { Commit } from '../evidence/commit.js';
 import type { Coordinator } from '../evidence/coordinator.js';
 import type { Healer } from '../evidence/healing.js';
 import type { LogKind } from '../ports.js';
-import { Asks } from './asks.js';
+import { Asks, needsAsks } from './asks.js';
 import { type Call, withhold } from './call.js';
 import { NormalForms, type Site } from './normal-forms.js';
 import type { Sessions } from './sessions.js';
@@ -83,7 +83,7 @@ export class Batch {
       return this.#stamped;
     };
     let stamped = stamp();
-    if (stamped.decisions.some(([, verdict]) => verdict === 'ask')) {
+    if (needsAsks(this.calls, stamped.decisions)) {
       await new Asks(coordinator, waiting, commit.moment).settle(this.calls, stamped.decisions);
       stamped = stamp();
     }

@@ -27,6 +27,10 @@ export interface Call extends Judged {
   signal: AbortSignal | undefined;
   /** What was wrong with the call, for its developer. */
   cause: unknown;
+  /** The length of its inputs' JSON, which counts towards the limits like that of its arguments. */
+  inputsLength?: number;
+  /** The waiting request that it was recalled from. */
+  resumes?: string;
 }
 
 /** Never throws: what cannot be taken makes a call that the core denies, and that still gets its receipt. */
@@ -35,7 +39,7 @@ export function takeCall(operation: unknown, args: unknown, options: CallOptions
   try {
     const { agent, subject, tenant, session, purpose, inputs, signal } = options ?? {};
     // First, so that a quarantine for tainted input holds whatever else is wrong.
-    if (inputs !== undefined) call.request.inputs = takeInputs(inputs);
+    if (inputs !== undefined) takeInputs(call, inputs);
     takeIdentity(call, 'agent', agent ?? null);
     takeIdentity(call, 'operation', operation ?? null);
     if (purpose !== undefined) takeIdentity(call, 'purpose', purpose);
@@ -74,12 +78,16 @@ function takeIdentity(call: Call, field: keyof Request & (keyof CallOptions | 'o
 }
 
 /** What is not a list of envelopes stays something that is not, and the core quarantines it. */
-function takeInputs(inputs: unknown): unknown {
+function takeInputs(call: Call, inputs: unknown): void {
   try {
-    return plainCopy(inputs).value;
+    const { value, text } = plainCopy(inputs);
+    call.request.inputs = value;
+    call.inputsLength = text.length;
   } catch {
-    return null;
+    call.request.inputs = null;
   }
 }
+
+export const sizeOf = (call: Call): number => call.argsText.length + (call.inputsLength ?? 0);
 
 const malformed = (message: string): Error => new ForewritError(Reason.REQUEST_MALFORMED, message);

@@ -6,7 +6,7 @@ import type { Passage, Stage } from '../embedded/stage.js';
 import type { Coordinator } from '../evidence/coordinator.js';
 import { CLOCK_TOLERANCE_MS } from '../evidence/health.js';
 import type { Recorded } from './batch.js';
-import { type Call, withhold } from './call.js';
+import { type Call, sizeOf, withhold } from './call.js';
 import { contentOf, NO_CONTENT } from './envelopes.js';
 import { type CallResult, NoEffect, pending, type ReceiptRef, ran, refusal } from './results.js';
 import type { Toolbox } from './toolbox.js';
@@ -52,7 +52,7 @@ export class Flight {
     /** The number of the watch's tick in which it last joined the queue. */
     public tick: number,
   ) {
-    this.bytes = call.argsText.length;
+    this.bytes = sizeOf(call);
   }
 
   settle(result: CallResult): void {

@@ -53,6 +53,8 @@ type ResultOf<Of> = Of extends Handler
 export interface ResumeOptions {
   /** If given, the request must be this agent's. */
   agent?: string | undefined;
+  /** The session that gets the result, and so its taints. By default, the one that asked. */
+  session?: string | undefined;
   signal?: AbortSignal | undefined;
 }
 
@@ -167,14 +169,14 @@ export class Gate<Tools extends Toolset = Handlers> {
   }
 
   /** Judges a stored request afresh, as repeating its call would. It never rejects. */
-  async resume(requestId: string, { agent, signal }: ResumeOptions = {}): Promise<CallResult> {
+  async resume(requestId: string, { agent, session, signal }: ResumeOptions = {}): Promise<CallResult> {
     const unknown = (cause: unknown, reason: string): Call => {
       const call: Call = { request: {}, argsText: '', args: undefined, signal: undefined, cause: undefined };
       spoil(call, cause, reason);
       return call;
     };
     try {
-      const call = await this.#approvals.recall(requestId, signal);
+      const call = await this.#approvals.recall(requestId, { session, signal });
       return this.#submit(
         call && (agent === undefined || agent === call.request.agent)
           ? call

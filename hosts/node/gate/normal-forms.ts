@@ -9,6 +9,7 @@ import { foldPath, RealPaths } from './real-path.js';
 
 /** In one call. Each costs looks at the disk, which are taken under the stream's lock. */
 const MAX_PATHS = 4096;
+const MAX_PATH_TEXT = 256 << 10;
 const OUTSIDE_ASCII = /[^\0-\x7f]/;
 
 /** The project's folder, from which relative paths in the policy start, and the files that no argument may overlap. */
@@ -30,6 +31,8 @@ const plans = new WeakMap<Authority, Map<string, Plan | null>>();
 export class NormalForms {
   readonly #real = new RealPaths();
   #own: string[] | undefined;
+  /** Of the call in hand. */
+  #pathText = 0;
 
   constructor(
     private readonly authority: Authority,
@@ -41,11 +44,12 @@ export class NormalForms {
     const plan = call.argsText === '' ? null : planFor(this.authority, call.request.operation);
     if (!plan) return;
     const paths: string[] = [];
+    this.#pathText = 0;
     call.args = this.#normalise(plan.operation.args, call.args, plan.operation, paths);
     call.argsText = JSON.stringify(call.args);
     if (plan.pathFields.length === 0) return;
 
-    if (paths.length > MAX_PATHS) call.request.fault ??= Reason.TOO_MANY_PATHS;
+    if (paths.length > MAX_PATHS || this.#pathText > MAX_PATH_TEXT) call.request.fault ??= Reason.TOO_MANY_PATHS;
     this.#own ??= outermost(this.site.own.flatMap((path) => [path, this.#place(path)]));
     const own = this.#own;
     const links = plan.rulePaths
@@ -72,7 +76,9 @@ export class NormalForms {
     if (shape.type === 'host') return normalHost(value) ?? null;
     if (shape.type === 'email') return normalEmail(value) ?? null;
     if (shape.type !== 'path') return value;
-    const path = paths.length < MAX_PATHS ? this.#resolveArgument(value, operation) : undefined;
+    this.#pathText += value.length;
+    const path =
+      paths.length < MAX_PATHS && this.#pathText <= MAX_PATH_TEXT ? this.#resolveArgument(value, operation) : undefined;
     paths.push(path ?? '');
     return path ?? null;
   }

@@ -4,7 +4,7 @@ import type { Moment } from '../../portable/formats.js';
 import type { Stage } from '../embedded/stage.js';
 import type { Coordinator } from '../evidence/coordinator.js';
 import { Batch, type Workings } from './batch.js';
-import { type Call, withhold } from './call.js';
+import { type Call, sizeOf, withhold } from './call.js';
 import { type CommitMessage, commitChannel, type DecisionMessage, decisionChannel } from './channels.js';
 import { Flight, type Tower } from './flight.js';
 import { judgeNow } from './judge-now.js';
@@ -60,7 +60,7 @@ export class Queue implements Tower {
   }
 
   add(call: Call): Promise<CallResult> {
-    if (this.isFull || this.#inFlightBytes + call.argsText.length > MAX_IN_FLIGHT_BYTES) {
+    if (this.isFull || this.#inFlightBytes + sizeOf(call) > MAX_IN_FLIGHT_BYTES) {
       return Promise.resolve(this.refuse(call, Reason.OVERLOADED));
     }
     return new Promise((resolve) => {
@@ -175,7 +175,8 @@ export class Queue implements Tower {
     this.#committing = [];
     if (batch.notesWritten) for (const [reason, count] of counts) this.#count(reason, -count);
     else this.#notes = notes.concat(this.#notes);
-    this.error = batch.error;
+    const provesNothing = this.error !== undefined && flights.length === 0;
+    this.error = batch.error ?? (provesNothing ? await this.#probeCases() : undefined);
     if (commitChannel.hasSubscribers && (recorded || flights.length > 0)) {
       const message = { log: recorded?.log ?? null, calls: flights.length, milliseconds: performance.now() - started };
       commitChannel.publish(message satisfies CommitMessage);
@@ -184,6 +185,20 @@ export class Queue implements Tower {
     else this.#refuseAll(flights, batch.error !== undefined);
     this.afterCommit();
     return batch.notesWritten || notes.length === 0;
+  }
+
+  /** A commit with no call writes no case, so it does not show that calls can run again. Gives what went wrong. */
+  async #probeCases(): Promise<unknown> {
+    const { providers, deadline, followers } = this.coordinator;
+    const { store, segment } = followers.primary.cursor.head;
+    try {
+      await deadline.within(
+        'case store',
+        providers.cases.append(store, segment, this.coordinator.now(), new Uint8Array()),
+      );
+    } catch (error) {
+      return error;
+    }
   }
 
   /** Calls whose own commit failed keep the reasons that they had before it did. */

@@ -9,11 +9,13 @@ import type { Blobs } from '../ports.js';
 
 const REQUEST_FORMAT = 'forewrit-waiting/1';
 const ANSWER_FORMAT = 'forewrit-answer/1';
-const REQUEST_NAME = /^([0-9a-f]{32})-([0-9a-f]{64})-([0-9a-f]{16})-(\d+)\.json$/;
-const ANSWER_NAME = /^([0-9a-f]{32})\.answer\.json$/;
+const REQUEST_NAME = /^([0-9a-f]{32})-([0-9a-f]{64})-([0-9a-f]{16})-([0-9a-f]{16})-(\d+)\.json$/;
+const ANSWER_NAME = /^([0-9a-f]{32})\.answer-(\d+)\.json$/;
 const PART_NAME = /^([0-9a-f]{32})\.part-([a-z0-9-]+)\.json$/;
 
 export const WAIT_MS = 24 * 3_600_000;
+/** An answer is kept this long past its end, so that a call which just misses it is told so. */
+const ANSWER_GRACE_MS = 600_000;
 const MAX_WAITING = 1024;
 const MAX_WAITING_PER_AGENT = 256;
 const MAX_WAITING_BYTES = 256 << 20;
@@ -24,6 +26,9 @@ export interface Entry {
   key: string;
   /** A digest of the agent's name. */
   agent: string;
+  /** Likewise of its session, which is the one that `resume` taints. */
+  session: string;
+  /** Once it is answered, this follows from the answer. */
   expires: number;
   size: number;
   answered: boolean;
@@ -47,7 +52,9 @@ export interface Answer {
 /** The id commits to the request, so what a person was shown under an id is what they sign for it. */
 export const requestIdOf = (salt: string, key: string): string => sha256Hex(salt + key).slice(0, 32);
 
-const answerName = (id: string): string => `${id}.answer.json`;
+export const shortDigest = (name: string | undefined): string => sha256Hex(name ?? '').slice(0, 16);
+
+const answerName = ({ id, expires }: Pick<Entry, 'id' | 'expires'>): string => `${id}.answer-${expires}.json`;
 const partName = (id: string, part: string): string => `${id}.part-${part}.json`;
 
 export class Waiting {
@@ -59,30 +66,21 @@ export class Waiting {
   /** Oldest first, expired ones included. */
   async entries(): Promise<Entry[]> {
     const blobs = await this.deadline.within('waiting store', this.blobs.list());
-    const answered = new Set(blobs.map(({ name }) => ANSWER_NAME.exec(name)?.[1]));
+    const answers = new Map<string, number>();
     const parts = new Map<string, string[]>();
     for (const { name } of blobs) {
+      const [, answered, ends] = ANSWER_NAME.exec(name) ?? [];
+      if (answered) answers.set(answered, Number(ends));
       const [, id, part] = PART_NAME.exec(name) ?? [];
       if (id && part) parts.set(id, [...(parts.get(id) ?? []), part]);
     }
     const entries = blobs.flatMap(({ name, size }) => {
-      const [, id, key, agent, expires] = REQUEST_NAME.exec(name) ?? [];
-      return id && key && agent
-        ? [
-            {
-              name,
-              id,
-              key,
-              agent,
-              expires: Number(expires),
-              size,
-              answered: answered.has(id),
-              parts: parts.get(id) ?? [],
-            },
-          ]
-        : [];
+      const [, id, key, agent, session, waitEnds] = REQUEST_NAME.exec(name) ?? [];
+      if (!id || !key || !agent || !session) return [];
+      const expires = answers.get(id) ?? Number(waitEnds);
+      return [{ name, id, key, agent, session, expires, size, answered: answers.has(id), parts: parts.get(id) ?? [] }];
     });
-    return entries.sort((left, right) => left.expires - right.expires || left.id.localeCompare(right.id));
+    return entries.sort((left, right) => left.expires - right.expires || (left.id < right.id ? -1 : 1));
   }
 
   /** A new request, and the function that stores it. Undefined if there is no room for it among `entries`. */
@@ -93,7 +91,7 @@ export class Waiting {
     entries: readonly Entry[],
   ): { entry: Entry; store(): Promise<void> } | undefined {
     const { operation, agent: agentName, subject, tenant, purpose, session, inputs, carried } = call.request;
-    const agent = sha256Hex(agentName ?? '').slice(0, 16);
+    const agent = shortDigest(agentName);
     const size = entries.reduce((sum, entry) => sum + entry.size, call.argsText.length);
     const held = entries.filter((entry) => entry.agent === agent).length;
     if (entries.length >= MAX_WAITING || held >= MAX_WAITING_PER_AGENT || size > MAX_WAITING_BYTES) return undefined;
@@ -103,7 +101,8 @@ export class Waiting {
     const bytes = toUtf8(`${head.slice(0, -1)},"args":${call.argsText}}`);
     const [id, expires] = [requestIdOf(salt, key), now + WAIT_MS];
     const entry = {
-      name: `${id}-${key}-${agent}-${expires}.json`,
+      name: `${id}-${key}-${agent}-${shortDigest(session)}-${expires}.json`,
+      session: shortDigest(session),
       id,
       key,
       agent,
@@ -120,13 +119,14 @@ export class Waiting {
   }
 
   answer(entry: Entry): Promise<Answer | undefined> {
-    return this.#read(answerName(entry.id), ANSWER_FORMAT);
+    return this.#read(answerName(entry), ANSWER_FORMAT);
   }
 
   async storeAnswer(id: string, answer: Answer): Promise<void> {
+    const name = answerName({ id, expires: answer.artifact.body.expires + ANSWER_GRACE_MS });
     await this.deadline.within(
       'waiting store',
-      this.blobs.put(answerName(id), toUtf8(JSON.stringify({ '@format': ANSWER_FORMAT, ...answer }))),
+      this.blobs.put(name, toUtf8(JSON.stringify({ '@format': ANSWER_FORMAT, ...answer }))),
     );
   }
 
@@ -141,7 +141,7 @@ export class Waiting {
   /** The request goes first, so that a crash cannot make an answered one wait again. */
   async remove(entry: Entry): Promise<void> {
     await this.deadline.within('waiting store', this.blobs.remove(entry.name));
-    if (entry.answered) await this.deadline.within('waiting store', this.blobs.remove(answerName(entry.id)));
+    if (entry.answered) await this.deadline.within('waiting store', this.blobs.remove(answerName(entry)));
     for (const part of entry.parts)
       await this.deadline.within('waiting store', this.blobs.remove(partName(entry.id, part)));
   }

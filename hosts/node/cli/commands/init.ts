@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, utimesSync, writeFileSync } from 'node:fs';
 import { relative } from 'node:path';
 import { Authority } from '../../../portable/authority.js';
 import { randomHex } from '../../../portable/bytes.js';
@@ -88,7 +88,11 @@ async function found({ dir, options }: Invocation<typeof OPTIONS>): Promise<Repo
   );
 
   mkdirSync(project.dir, { recursive: true });
-  if (!hasPolicy) writeFileSync(project.policy, STARTER_POLICY, { flag: 'wx' });
+  if (!hasPolicy) {
+    writeFileSync(project.policy, STARTER_POLICY, { flag: 'wx' });
+    // Dated before the release, so that `status` need not compile it to see that it is published.
+    utimesSync(project.policy, new Date(now - 1), new Date(now - 1));
+  }
   await prepareFolders(layout);
   const deployment = await openDeployment({}, layout);
   await install(deployment, authority).finally(() => deployment.providers.close());

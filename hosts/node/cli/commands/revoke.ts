@@ -27,10 +27,11 @@ export const command = defineCommand({
       const revoked = { ...before, [LISTS[kind]]: [...new Set([...before[LISTS[kind]], entry])].sort() };
       const changes = [`- ${kind} ${name}: revoke for good`];
       invocation.say(changes.join('\n'));
-      if (base.grants.some((grant) => grant.key === entry && signsReceipts(grant)))
+      if (base.grants.some((grant) => grant.key === entry && signsReceipts(grant))) {
         invocation.say(
-          'This stops gates, not verifiers: they accept what a receipt key seals until `forewrit rotate` retires it.',
+          `Verifiers accept a receipt key until it is retired. Where its log is, run \`forewrit rotate --remove ${name}\` next.`,
         );
+      }
       const administrators = base.liveGrants.filter(
         ({ roles, key }) => roles.includes('policy-administrator') && key !== entry,
       );

@@ -127,7 +127,7 @@ async function changeGrants(bench: Bench, replaced: string | undefined, options:
   return { changes: [described ?? '~ the authorization and the policy last another year'], sign, afterActivation };
 }
 
-function findLeaving({ base, coordinator }: Bench, name: string): Grant {
+function findLeaving({ base, coordinator, deployment, people }: Bench, name: string): Grant {
   const grant = base.grants.find((candidate) => candidate.name === name);
   if (!grant)
     throw new ForewritError(
@@ -135,8 +135,10 @@ function findLeaving({ base, coordinator }: Bench, name: string): Grant {
       `there is no key ${JSON.stringify(name)}. There are: root, ${base.grants.map((known) => known.name).join(', ')}`,
     );
   // Retiring records how far the key's logs have come, and only the machine that holds them knows that.
-  if (signsReceipts(grant) && (!coordinator || sealerOf(coordinator, base) !== grant)) {
-    const advice = `Run this on that server without --out; or add a new key with --add, and run \`forewrit revoke key ${name}\``;
+  const knowsItsLogs =
+    coordinator && (deployment.replica || people.has(grant) || sealerOf(coordinator, base) === grant);
+  if (signsReceipts(grant) && !knowsItsLogs) {
+    const advice = `Run this on that server, without --out. Until then, \`forewrit revoke key ${name}\` stops gates from using it`;
     throw new ForewritError('KEY-ELSEWHERE', `a receipt key can be retired only where its log is. ${advice}`);
   }
   return grant;

@@ -11,6 +11,7 @@ import { requireOwnTrust } from '../../published-trust.js';
 import { defineCommand } from '../command.js';
 import { describeApprovals } from '../enrolment.js';
 import { People, rootOf } from '../people.js';
+import { hasUnpublishedEdits } from '../unpublished.js';
 import { columns } from '../visible.js';
 import { withCoordinator } from '../with-deployment.js';
 
@@ -54,6 +55,7 @@ export const command = defineCommand({
         what,
         expires: new Date(at).toISOString(),
       });
+      const isEdited = await hasUnpublishedEdits(layout.policy, authority);
       const json = {
         ...health,
         deployment: layout.deployment,
@@ -63,6 +65,7 @@ export const command = defineCommand({
         fallbackReceipts: stream.fallback.size,
         recoveries: stream.recovery,
         generation: authority.floors.policy.generation,
+        unpublishedEdits: isEdited,
         pending: waiting.length,
         rollbackResistance: rollback.resists,
         sharedRollbackDomain: rollback.isShared,
@@ -97,6 +100,7 @@ export const command = defineCommand({
         ['rollback', rollback.text],
       ];
       const warnings = [
+        ...(isEdited ? ['forewrit.yaml differs from the active policy. To apply it, run `forewrit publish`.'] : []),
         ...(approvals?.warnings ?? []),
         ...(bare.length > 0
           ? [`Development keys: ${bare.join(', ')} have no passphrase, so an agent with a shell could sign with them.`]
