@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { grouped } from '../../portable/counted.js';
 import { ForewritError } from '../../portable/errors.js';
 import type { Draft } from '../../portable/payloads.js';
 import { compileApprovals } from './approvals.js';
@@ -9,7 +10,7 @@ import { type Place, rootPlace } from './place.js';
 import { RuleCompiler } from './rules.js';
 import { checkSchema } from './schema-problems.js';
 import { compileSettings } from './settings.js';
-import { counted, printable } from './wording.js';
+import { printable } from './wording.js';
 
 export { PolicyError, type Problem } from './problems.js';
 export { policyJsonSchema } from './schema.js';
@@ -23,7 +24,7 @@ export interface CompileOptions {
 function checkCounts(root: Place): void {
   for (const section of ['operations', 'leases', 'rules'] as const) {
     const entries = root.at(section).entries();
-    const message = `the policy has ${counted(entries.length)} ${section}; the limit is ${counted(LIMITS[section])}.`;
+    const message = `the policy has ${grouped(entries.length)} ${section}; the limit is ${grouped(LIMITS[section])}.`;
     const [, firstExtra] = entries[LIMITS[section]] ?? [];
     if (!firstExtra) continue;
     firstExtra.reportKey(message, 'Join or remove some.');

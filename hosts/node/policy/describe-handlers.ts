@@ -1,8 +1,8 @@
 // The part of a change that concerns code: handler modules, their bundle, and pinned tool definitions.
 import { isDeepStrictEqual } from 'node:util';
+import { grouped } from '../../portable/counted.js';
 import type { Draft, Operation, PinnedServer } from '../../portable/payloads.js';
 import { sha256Hex } from '../digest.js';
-import { counted } from './wording.js';
 
 type Handler = Operation['handler'];
 
@@ -45,7 +45,7 @@ export function codeLines(before: Draft['modules'], after: Draft['modules']): st
   return Object.entries(after ?? {})
     .filter(([name, code]) => before?.[name] !== code)
     .map(([name, code]) => {
-      const size = counted(Buffer.byteLength(code));
+      const size = grouped(Buffer.byteLength(code));
       return `${before?.[name] === undefined ? '+' : '~'} code of the handlers: ${size} bytes, SHA-256 ${sha256Hex(code)}`;
     });
 }

@@ -1,3 +1,4 @@
+import { grouped } from '../../portable/counted.js';
 import type { Lease } from '../../portable/payloads.js';
 import { parseDuration } from '../duration.js';
 import { DATE_FORMS, formatTime, LATEST_TIME, parseDate } from './dates.js';
@@ -5,7 +6,6 @@ import { LIMITS } from './limits.js';
 import type { Declared } from './manifest.js';
 import { checkBrackets, textsAt } from './names.js';
 import type { Place } from './place.js';
-import { counted } from './wording.js';
 
 function readExpiry(place: Place, now: number): number | undefined {
   const text = String(place.value);
@@ -22,7 +22,7 @@ function readSubjects(place: Place): string[] {
   for (const subject of place.items()) {
     if (subject.value === '*') subject.reject('There are no wildcards: leave subjects out to allow every subject.');
     if (Buffer.byteLength(String(subject.value)) > LIMITS.subjectBytes) {
-      const message = `${place.owner} has a subject longer than ${counted(LIMITS.subjectBytes)} bytes.`;
+      const message = `${place.owner} has a subject longer than ${grouped(LIMITS.subjectBytes)} bytes.`;
       subject.report(message, 'Use a shorter identifier.');
     }
   }

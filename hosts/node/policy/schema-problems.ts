@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { grouped } from '../../portable/counted.js';
 import type { Place } from './place.js';
 import {
   casesSchema,
@@ -14,7 +15,7 @@ import {
   serverSchema,
   serviceKeysSchema,
 } from './schema.js';
-import { closest, counted, quoted, suggestion } from './wording.js';
+import { closest, quoted, suggestion } from './wording.js';
 
 type Issue = z.core.$ZodIssue;
 
@@ -70,7 +71,7 @@ function report(issue: Issue, root: Place, base: PropertyKey[]): void {
   } else if ((issue.code === 'too_big' || issue.code === 'too_small') && issue.message) {
     place.report(`${place.label} has the wrong number of values.`, issue.message);
   } else if (issue.code === 'too_big') {
-    const message = `${place.label} has ${counted((place.value as unknown[]).length)} items; the limit is ${issue.maximum}.`;
+    const message = `${place.label} has ${grouped((place.value as unknown[]).length)} items; the limit is ${issue.maximum}.`;
     place.report(message, path[0] === 'rules' ? 'Split them between conditions or rules.' : 'Remove some.');
   } else if (issue.code === 'too_small') {
     place.report(`${place.label} is empty, so it can never match.`, 'Fill it in, or remove it.');

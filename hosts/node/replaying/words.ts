@@ -1,4 +1,4 @@
-import { counted } from '../../portable/counted.js';
+import { counted, grouped } from '../../portable/counted.js';
 import type { ReplayFailure, ReplayReport } from '../../portable/replay-log.js';
 import { visible } from '../cli/visible.js';
 import { formatTime } from '../policy/dates.js';
@@ -9,7 +9,7 @@ import type { Judgment, PastCall, RehearsalReport } from './rehearsal.js';
 const lines = (...parts: (string | false | null)[]): string => parts.filter(Boolean).join('\n');
 
 const more = (total: number, shown: number): string | false =>
-  total > shown && `  and ${(total - shown).toLocaleString('en')} more. Raise --limit to see them.`;
+  total > shown && `  and ${grouped(total - shown)} more. Raise --limit to see them.`;
 
 function failureWords({ kind, file, line, case: place, recorded, recomputed }: ReplayFailure): string {
   const receipt = `the receipt at ${file}:${line} (${recorded.event}, ${recorded.reason})`;
@@ -23,7 +23,7 @@ function failureWords({ kind, file, line, case: place, recorded, recomputed }: R
 export function replayWords(report: ReplayReport): string {
   const { fault, decisions, same, different, altered, missing, unreplayed, strays, failures } = report;
   const headline = fault || different + altered > 0 ? 'DIFFERENT' : unreplayed > 0 ? 'Incomplete' : 'Same';
-  const tally = `${same.toLocaleString('en')} of ${counted(decisions, 'decision')} replayed byte for byte.`;
+  const tally = `${grouped(same)} of ${counted(decisions, 'decision')} replayed byte for byte.`;
   return lines(
     fault && `FAULTY. The log does not verify. ${faultWords(fault)}`,
     report.ok && same === 0 ? 'Nothing was replayed: there is no case.' : fault ? tally : `${headline}: ${tally}`,
@@ -49,9 +49,9 @@ const callWords = ({ time, store, seq, agent, operation, args }: PastCall): stri
 
 export function rehearsalWords(file: string, rehearsal: RehearsalReport, replay: ReplayReport): string {
   const { unchanged, changed, cannotTell, transitions, changes, doubts } = rehearsal;
-  const kinds = Object.entries(transitions).map(([transition, count]) => `${count.toLocaleString('en')} ${transition}`);
+  const kinds = Object.entries(transitions).map(([transition, count]) => `${grouped(count)} ${transition}`);
   return lines(
-    `${file} would have decided ${changed.toLocaleString('en')} of ${counted(unchanged + changed + cannotTell, 'call')} differently${changed > 0 ? `: ${kinds.join(', ')}` : ''}.`,
+    `${file} would have decided ${grouped(changed)} of ${counted(unchanged + changed + cannotTell, 'call')} differently${changed > 0 ? `: ${kinds.join(', ')}` : ''}.`,
     ...changes.map((call) => `${callWords(call)}\n    ${judgmentWords(call.before)} -> ${judgmentWords(call.after)}`),
     more(changed, changes.length),
     cannotTell > 0 && `Cannot tell for ${counted(cannotTell, 'call')}: the case did not keep what the draft reads.`,

@@ -1,5 +1,5 @@
 // Verdicts, in words for a person.
-import { counted } from '../../portable/counted.js';
+import { counted, grouped } from '../../portable/counted.js';
 import type { FaultKind, LogFault } from '../../portable/faults.js';
 import type { ReceiptVerdict } from '../../portable/proof.js';
 import type { Report } from '../cli/command.js';
@@ -34,7 +34,7 @@ export function verdictWords(verdict: FilesVerdict): string {
     reach(verdict),
     ...gaps.map(
       ({ store, acknowledged, found }) =>
-        `  ${store} had ${counted(acknowledged, 'receipt')} then; these files hold ${found.toLocaleString('en')}.`,
+        `  ${store} had ${counted(acknowledged, 'receipt')} then; these files hold ${grouped(found)}.`,
     ),
     pruned > 0 && `${counted(pruned, 'earlier receipt')} went to an archive, as a prune receipt records.`,
     verdict.live && 'A gate is writing. This covers what it had committed when the check began.',
