@@ -26,6 +26,8 @@ export function explainFinding(draft: Draft, call: TrialCall, finding: Finding):
   switch (reason) {
     case Reason.ALLOWED:
       return `Lease ${lease} covers the call, and no rule matches.`;
+    case Reason.APPROVALS_NEEDED:
+      return `The call would wait for the approvals of ${draft.manifest.operations[operation]?.approval}.`;
     case Reason.RULE_ASK:
       return `${matching}, so the call would wait for a person.`;
     case Reason.RULE_DENY:

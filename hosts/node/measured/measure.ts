@@ -2,10 +2,10 @@
 import { realpathSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 import type { BuildFailure, Message, Plugin } from 'esbuild';
+import { grouped } from '../../portable/counted.js';
 import { ForewritError } from '../../portable/errors.js';
 import type { Draft, MeasuredHandler } from '../../portable/payloads.js';
 import { LIMITS } from '../policy/limits.js';
-import { counted } from '../policy/wording.js';
 import { BUNDLE, loadsCode } from './load.js';
 
 const ENTRY = 'forewrit-handlers';
@@ -44,7 +44,7 @@ export async function measure(draft: Draft, dir: string, skipped: string[] = [])
   if (size <= LIMITS.payloadBytes) return { ...draft, modules: { [BUNDLE]: code } };
   throw new ForewritError(
     'HANDLER-UNMEASURABLE',
-    `the handlers and their imports come to ${counted(size)} bytes; the limit is 4 MiB. Import less`,
+    `the handlers and their imports come to ${grouped(size)} bytes; the limit is 4 MiB. Import less`,
   );
 }
 

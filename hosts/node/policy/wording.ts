@@ -16,8 +16,6 @@ export const shortened = (text: string): string =>
 
 export const quoted = (text: string): string => `"${shortened(text).replace(/["\\]/g, '\\$&')}"`;
 
-export const counted = (count: number): string => String(count).replace(/\B(?=(\d{3})+$)/g, ',');
-
 export function listed(items: readonly string[], conjunction: 'and' | 'or'): string {
   if (items.length < 2) return items.join('');
   return `${items.slice(0, -1).join(', ')} ${conjunction} ${items.at(-1)}`;

@@ -104,7 +104,7 @@ export class RowPrinter {
 }
 
 function cells(time: string, seq: string, event: string, agent: string, operation: string, result: string): string {
-  const line = `${time.padEnd(24)} ${seq.padStart(7)}  ${event.padEnd(13)} ${agent.padEnd(16)} ${operation.padEnd(22)} ${result}`;
+  const line = `${time.padEnd(24)} ${seq.padStart(7)}  ${event.padEnd(15)} ${agent.padEnd(16)} ${operation.padEnd(22)} ${result}`;
   return `${line.trimEnd()}\n`;
 }
 
@@ -123,6 +123,7 @@ function resultOf({
   const by = approver === undefined ? '' : ` by ${approver}`;
   if (event === Event.ALLOW) return `${outcome === 'unknown' ? 'outcome unknown' : outcome}${by && `, approved${by}`}`;
   if (event === Event.OUTCOME) return `${allowSeq} ${outcome}`;
+  if (outcome !== undefined) return reason === undefined ? outcome : `${outcome}: ${reason}`;
   if (event === Event.REFUSED) return `${counted(count as number, 'call')}: ${reason}`;
   if (request !== undefined) return `request ${request}${by}`;
   if (reason !== undefined) return reason;

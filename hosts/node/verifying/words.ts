@@ -56,6 +56,9 @@ function reach({ complete, gaps, protectedState, checkpoints, stores, absent }: 
   if (absent.length > 0) return absentWords(absent);
   const pruned = checkpoints.find(({ store, size }) => stores.some((log) => log.store === store && size < log.pruned));
   if (pruned) return `${pruned.file} lies in the pruned part and was not compared. Name the archive as a LOG too.`;
+  if (!complete && checkpoints.length > 0) {
+    return 'Nothing in these files is wrong, but a stream has no checkpoint, or a log that the record names is not all here. Pass the fallback log, the newest segments and a checkpoint of each stream.';
+  }
   if (!complete) {
     return 'Nothing in these files is wrong, but later receipts could have been cut off. To rule that out, pass --checkpoint with a recent checkpoint of each stream.';
   }

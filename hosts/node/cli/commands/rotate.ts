@@ -30,10 +30,7 @@ export const command = defineCommand({
     'Replaces a key: root, or any that `forewrit status` lists. It needs the root key.\nOld logs still verify, and the old key permits nothing new.',
   options: OPTIONS,
   maxPositionals: 1,
-  examples: [
-    'forewrit rotate receipt',
-    'forewrit rotate --add second-approver --as approver --public-key approver.pub',
-  ],
+  examples: ['forewrit rotate receipt', 'forewrit rotate --add second-approver --as approver --public-key KEY'],
   run: (invocation) =>
     release(invocation, async (bench) => {
       const { options, positionals } = invocation;

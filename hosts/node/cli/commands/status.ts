@@ -1,4 +1,5 @@
 import type { Authority } from '../../../portable/authority.js';
+import { counted } from '../../../portable/counted.js';
 import { ForewritError } from '../../../portable/errors.js';
 import { RELEASED_KINDS } from '../../../portable/formats.js';
 import { currentAuthorization } from '../../admin/issue.js';
@@ -82,10 +83,10 @@ export const command = defineCommand({
       const rows = [
         [
           'log',
-          `${stream.primary.size} receipts${stream.fallback.size > 0 ? `, and ${stream.fallback.size} in the fallback log` : ''}`,
+          `${counted(stream.primary.size, 'receipt')}${stream.fallback.size > 0 ? `, and ${stream.fallback.size} in the fallback log` : ''}`,
         ],
         ['policy', `generation ${json.generation}`],
-        ['waiting', `${waiting.length} requests`],
+        ['waiting', counted(waiting.length, 'request')],
         ...json.expiries
           .slice(0, MAX_LISTED)
           .map(({ what, expires }, index) => [index === 0 ? 'expires' : '', `${expires.slice(0, 10)}  ${what}`]),
