@@ -1,7 +1,7 @@
 import { Span } from './bytes';
 import { Json } from './json/value';
 
-export const MAX_NAME_BYTES: i32 = 128;
+const MAX_NAME_BYTES: i32 = 128;
 
 /** A name never needs escaping in JSON, a terminal or a file of comma-separated values. */
 export function isName(text: Span): bool {

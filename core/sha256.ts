@@ -27,11 +27,6 @@ export function sha256(data: Span, out: usize): void {
   sha256Range(NO_PREFIX, data.start, data.length, out);
 }
 
-/** The digest of the byte `prefix` followed by `data`. */
-export function sha256Prefixed(prefix: u32, data: Span, out: usize): void {
-  sha256Range(prefix & 0xff, data.start, data.length, out);
-}
-
 /** The digest as 64 lower-case hexadecimal characters. */
 export function digestHex(data: Span): Span {
   sha256(data, state);

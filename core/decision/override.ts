@@ -11,7 +11,7 @@ import { CLOCK_TOLERANCE_MS, Moment } from './moment';
 import { Request } from './request';
 
 const MAX_LIFETIME_MS: i64 = 3_600_000;
-export const REQUEST_ID_BYTES: i32 = 16;
+const REQUEST_ID_BYTES: i32 = 16;
 
 /** Equal for two calls exactly when they ask for the same thing. It is not salted, so it never enters a log. */
 export function requestKey(request: Request, argumentsDigest: Span, taints: Span): Span {

@@ -7,7 +7,7 @@ import { DEFAULT_DEADLINE_MS, type Surroundings } from './evidence/coordinator.j
 import { postgresUrl, type Replica } from './fleet.js';
 import type { Site } from './gate/normal-forms.js';
 import { serviceKeyring } from './keys/keyring.js';
-import { configured, findLayout, type Layout, ownPaths } from './layout.js';
+import { configuredAgent, findLayout, type Layout, ownPaths } from './layout.js';
 import { nodePlatform } from './platform.js';
 import type { Clock, Providers } from './ports.js';
 import { localProviders } from './providers/local.js';
@@ -73,7 +73,7 @@ async function openOn(url: string | undefined, options: DeploymentOptions, layou
   if (!(deadlineMs >= 1 && deadlineMs <= 600_000))
     throw new ForewritError('OPTION-INVALID', 'deadlineMs must be from 1 to 600,000');
   await claimHome(layout);
-  const socket = options.sshAgent ?? configured(layout, 'FOREWRIT_SSH_AGENT', 'ssh-agent');
+  const socket = options.sshAgent ?? configuredAgent(layout);
   const agent = socket === undefined ? undefined : await AgentKeys.open(socket, deadlineMs);
   const { providers: usual, replica } =
     url === undefined

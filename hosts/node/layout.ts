@@ -49,9 +49,9 @@ function xdgHome(variable: string, fallback: string): string {
   return join(configured && isAbsolute(configured) ? configured : join(homedir(), fallback), 'forewrit');
 }
 
-export const stateHome = (): string => xdgHome('XDG_STATE_HOME', '.local/state');
+const stateHome = (): string => xdgHome('XDG_STATE_HOME', '.local/state');
 
-export const keysHome = (): string => xdgHome('XDG_CONFIG_HOME', '.config');
+const keysHome = (): string => xdgHome('XDG_CONFIG_HOME', '.config');
 
 export function layoutOf(directory: string, deployment: string): Layout {
   return {
@@ -104,3 +104,6 @@ export function configured(layout: Layout, variable: string, file: string): stri
   const text = process.env[variable]?.trim() || unlessMissing(() => readFileSync(join(layout.keys, file), 'utf8'));
   return text?.trim() || undefined;
 }
+
+export const configuredAgent = (layout: Layout): string | undefined =>
+  configured(layout, 'FOREWRIT_SSH_AGENT', 'ssh-agent');

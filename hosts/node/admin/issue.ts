@@ -17,14 +17,9 @@ import {
 import type { Draft } from '../../portable/payloads.js';
 import type { Signer } from '../../portable/signer.js';
 
-export const ARTIFACT_LIFETIME_MS = 365 * 24 * 3_600_000;
+const ARTIFACT_LIFETIME_MS = 365 * 24 * 3_600_000;
 
-export const ADMIN_ROLES: Role[] = [
-  'adapter-publisher',
-  'policy-administrator',
-  'recovery-administrator',
-  'rule-publisher',
-];
+const ADMIN_ROLES: Role[] = ['adapter-publisher', 'policy-administrator', 'recovery-administrator', 'rule-publisher'];
 
 export const grantFor = {
   admin: (name: string, key: string): Grant => ({ name, key, roles: ADMIN_ROLES, recovery: 'attended' }),

@@ -12,7 +12,7 @@ import { readSegment } from '../evidence/audit.js';
 import type { Coordinator } from '../evidence/coordinator.js';
 import type { Follower } from '../evidence/follower.js';
 import { record, whenHealthy } from '../evidence/record.js';
-import { deleteExpiredCases } from '../evidence/retention.js';
+import { deleteExpiredCases, expiredCases } from '../evidence/retention.js';
 import { sealedHeads } from '../evidence/state.js';
 import type { Layout } from '../layout.js';
 import { type CaseFile, type Cases, LOG_KINDS } from '../ports.js';
@@ -187,11 +187,8 @@ async function remove(
 
 /** An archive may be shared, and another deployment's cases have their own retention. */
 async function expiredIn(coordinator: Coordinator, cases: Cases): Promise<string[]> {
-  const { settings, expires } = coordinator.authority;
-  const now = coordinator.now();
-  if (settings.caseRetention === null || now >= expires) return [];
-  const latest = now - settings.caseRetention;
   const streams = await streamIds(coordinator.providers);
-  const files = (await cases.files()).filter(({ store }) => streams.includes(store.slice(0, 16)));
-  return files.filter(({ modified }) => modified < latest).map(({ name }) => name);
+  return (await expiredCases(coordinator, cases)).flatMap(({ name, store }) =>
+    streams.includes(store.slice(0, 16)) ? [name] : [],
+  );
 }

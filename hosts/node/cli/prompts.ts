@@ -4,7 +4,7 @@ import { ForewritError } from '../../portable/errors.js';
 
 const MIN_PASSPHRASE_LENGTH = 8;
 
-export const hasTerminal = (): boolean => process.stdin.isTTY === true && process.stderr.isTTY === true;
+const hasTerminal = (): boolean => process.stdin.isTTY === true && process.stderr.isTTY === true;
 
 async function ask(question: string, isSecret: boolean): Promise<string> {
   const silence = new Writable({ write: (_chunk, _encoding, done) => done() });

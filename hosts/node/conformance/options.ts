@@ -10,11 +10,11 @@ import { measure } from '../measured/measure.js';
 import { compilePolicy, readPolicy } from '../policy/compile.js';
 import type { Providers } from '../ports.js';
 
-export const MAX_VECTORS = 64;
-export const MAX_MARKERS = 64;
-export const MAX_MARKER_BYTES = 4096;
+const MAX_VECTORS = 64;
+const MAX_MARKERS = 64;
+const MAX_MARKER_BYTES = 4096;
 /** A shorter one would be found by chance, in a digest or a signature. */
-export const MIN_MARKER_BYTES = 8;
+const MIN_MARKER_BYTES = 8;
 
 /** A call that the policy allows, at once or after approval. */
 export interface Vector extends Pick<CallOptions, 'agent' | 'subject' | 'tenant' | 'purpose'> {

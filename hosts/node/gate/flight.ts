@@ -136,19 +136,20 @@ export class Flight {
     const finish = (outcome: Exclude<Outcome, 'not-run'>, given: unknown): void =>
       this.#finish(outcome, reason, receipt, given, taints);
     const threw = (cause: unknown): void => finish(isNoEffect(cause) ? 'failed' : 'indeterminate', cause);
-    new Promise((resolve) => {
-      resolve(
-        handler(args as never, {
-          receiptId: receipt.id,
-          operation,
-          agent,
-          subject,
-          tenant,
-          session,
-          signal,
-        }),
-      );
-    }).then((value) => finish('completed', value), threw);
+    try {
+      const given = handler(args as never, {
+        receiptId: receipt.id,
+        operation,
+        agent,
+        subject,
+        tenant,
+        session,
+        signal,
+      });
+      Promise.resolve(given).then((value) => finish('completed', value), threw);
+    } catch (cause) {
+      threw(cause);
+    }
   }
 
   #finish(

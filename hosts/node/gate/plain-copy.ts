@@ -5,7 +5,7 @@ import { Reason } from '../../../core/codes.js';
 import { ForewritError } from '../../portable/errors.js';
 
 const MAX_DEPTH = 64;
-export const MAX_ARGUMENT_BYTES = 8 << 20;
+const MAX_ARGUMENT_BYTES = 8 << 20;
 
 const LONG_TEXT = 48;
 /** A control character, a quotation mark or a backslash. */

@@ -21,6 +21,7 @@ export class Sessions {
   async load(calls: readonly Call[]): Promise<Map<string, string[]>> {
     const stored = new Map<string, string[]>();
     const grouped = bySession(calls);
+    if (grouped.size === 0) return stored;
     await Promise.all(
       [...grouped].map(async ([session, members]) => {
         try {
@@ -52,7 +53,10 @@ export class Sessions {
 
   /** Stores what the decisions add. False if some calls had to be withheld, so that they must be decided again. */
   async save(calls: readonly Call[], decisions: readonly Decided[], stored: Map<string, string[]>): Promise<boolean> {
-    for (const [index, call] of calls.entries()) this.note(call, decisions[index]?.[5] ?? [], stored);
+    for (let index = 0; index < calls.length; index++) {
+      const taints = decisions[index]?.[5];
+      if (taints) this.note(calls[index] as Call, taints, stored);
+    }
     if (this.#unsaved.size === 0) return true;
     const grouped = bySession(calls);
     const saved = [...this.#unsaved].map(async ([session, taints]) => {

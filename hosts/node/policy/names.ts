@@ -8,7 +8,7 @@ export function byUtf8(a: string, b: string): number {
   return (a.codePointAt(at) ?? -1) - (b.codePointAt(at) ?? -1);
 }
 
-export const sortedUnique = (names: Iterable<string>): string[] => [...new Set(names)].sort(byUtf8);
+const sortedUnique = (names: Iterable<string>): string[] => [...new Set(names)].sort(byUtf8);
 
 export const textsAt = (place: Place): string[] => sortedUnique(place.items().map(({ value }) => String(value)));
 

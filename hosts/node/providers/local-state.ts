@@ -42,7 +42,7 @@ export class LocalState implements ProtectedState {
   }
 }
 
-export const CLEAR_LATCH: LatchValue = { generation: 0, cause: null, exit: null };
+const CLEAR_LATCH: LatchValue = { generation: 0, cause: null, exit: null };
 
 export class LocalLatch implements Latch {
   readonly #file: SlotFile<LatchValue>;

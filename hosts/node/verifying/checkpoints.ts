@@ -8,7 +8,7 @@ import type { Trust } from '../../portable/trust.js';
 import { signsReceipts } from '../evidence/commit.js';
 import { DEFAULT_DEADLINE_MS } from '../evidence/coordinator.js';
 import { serviceKeyring } from '../keys/keyring.js';
-import { configured, layoutOf } from '../layout.js';
+import { configuredAgent, layoutOf } from '../layout.js';
 import { AgentKeys } from '../signers/agent-keys.js';
 
 export interface SignedCheckpoint extends Checkpoint {
@@ -27,7 +27,7 @@ export async function receiptSigner(trust: Trust, dir: string): Promise<Signer |
       .filter(signsReceipts)
       .map(serviceKeyring(layout.keys, [], agent))
       .find(Boolean);
-  const socket = configured(layout, 'FOREWRIT_SSH_AGENT', 'ssh-agent');
+  const socket = configuredAgent(layout);
   return find() ?? (socket === undefined ? undefined : find(await AgentKeys.open(socket, DEFAULT_DEADLINE_MS)));
 }
 

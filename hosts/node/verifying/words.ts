@@ -18,7 +18,7 @@ export function faultWords({ kind, file, line, message, code }: LogFault): strin
   return `${KINDS[kind]}${place}: ${message}. [${code}]`;
 }
 
-export function rootWords(fingerprint: string, pinned: boolean): string {
+function rootWords(fingerprint: string, pinned: boolean): string {
   const advice =
     '\n  This is only what the trust file says. Compare it with the fingerprint that you keep, or pass --root.';
   return `Root: ${fingerprint}${pinned ? '' : advice}`;
