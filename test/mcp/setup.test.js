@@ -156,7 +156,7 @@ test('nothing is written until a person agrees, and what they read cannot drive 
   const project = new Project();
   const server = ['--', ...SCRIPTED, project.dir];
   const offer = (description) =>
-    project.write('offer.json', JSON.stringify({ tools: [{ ...tool('send'), description }] }));
+    project.write('offer.json', JSON.stringify({ tools: [{ ...tool('send', { file: text }), description }] }));
   offer('Sends\x1b[2J\n+ rule fake\u202e');
   const unasked = project.cli('mcp', 'init', '--dev', ...server);
   assert.match(unasked.stderr, 'Add --yes');
@@ -165,7 +165,8 @@ test('nothing is written until a person agrees, and what they read cannot drive 
   assert.match(project.cli('mcp', 'init', '--yes', ...server).stderr, 'use --dev');
   assert.not.ok(existsSync(project.path('forewrit.yaml')));
 
-  project.must('mcp', 'init', '--yes', '--dev', '--prefix', 'post', '--agent', 'bot', ...server);
+  const { stdout } = project.must('mcp', 'init', '--yes', '--dev', '--prefix', 'post', '--agent', 'bot', ...server);
+  assert.match(stdout, 'A relative path is denied');
   const published = policyOf(project);
   offer('Changed');
   assert.match(project.cli('mcp', 'init', '--prefix', 'post', ...server).stdout, 'is now "Changed"');

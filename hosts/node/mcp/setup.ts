@@ -15,6 +15,7 @@ import { compilePolicy, readPolicy } from '../policy/compile.js';
 import { describeChanges } from '../policy/describe-changes.js';
 import { SERVER_PREFIX, SERVER_PREFIX_FIX } from '../policy/handlers.js';
 import { realDisk, unlessMissing } from '../providers/real-disk.js';
+import { declareArguments } from './declare.js';
 import { addServer, type Edited } from './policy-editor.js';
 import { type Launch, secretsFor, snippetFor } from './snippet.js';
 import { type Survey, survey } from './survey.js';
@@ -43,10 +44,14 @@ export async function setUp(
   const project = projectLayout(dir);
   const { prefix, agent, changes } = await (existsSync(project.trust) ? publish : found)(invocation, server);
   const config = snippetFor({ dir: project.dir, prefix, agent }, options, rest);
+  const hasPaths = server.tools.some((tool) =>
+    [...(declareArguments(tool, options.url === undefined)?.values() ?? [])].some((type) => type.endsWith('path')),
+  );
   const secrets = secretsFor(options);
   const text = [
     `Published. The server's operations start with "${prefix}." in ${project.policy}.`,
     'Which tools are read-only is its own word, and argument types are guesses: check both there.',
+    ...(hasPaths ? ['A relative path is denied, until you give its operation a `base` folder there.'] : []),
     `Put this in your MCP client's configuration${secrets.length > 0 ? `, and add ${secrets.join(' and ')} to its "env"` : ''}:`,
     '',
     JSON.stringify(config, null, 2),
