@@ -18,7 +18,7 @@ const errorOf = (machine, ...args) => machine.cli(...args, '--json').json.error?
 const useUrl = (machine, url) => Object.assign(machine.env, { FOREWRIT_POSTGRES_URL: url });
 
 postgresTest('a restore of all of a machine is detected and runs nothing; its stream can then be closed', async () => {
-  const machine = Machine.found(shared.withFiles.gate);
+  const machine = await Machine.start(shared.withFiles.gate);
   assert.is(await paysOn(machine), 'completed');
   const restore = machine.snapshot();
   assert.is(await paysOn(machine), 'completed');
@@ -35,17 +35,17 @@ postgresTest('a restore of all of a machine is detected and runs nothing; its st
   // On loopback the database is on this machine too.
   assert.is(json.sharedRollbackDomain, true);
 
-  machine.must('recover', '--accept-loss', '--yes');
+  await machine.run('recover', '--accept-loss', '--yes');
   assert.is(await paysOn(machine), 'completed');
-  assert.is(machine.cli('verify', '--json').json.gaps.length, 2);
+  assert.is((await machine.run('verify')).gaps.length, 2);
 });
 
 postgresTest('a restore of the database is detected by a replica that is ahead of it, or that it forgot', async () => {
   const { server } = shared;
   const { name, gate } = await server.database();
-  const first = Machine.found(gate);
+  const first = await Machine.start(gate);
   await server.asSuperuser(`create database earlier template ${name}`);
-  const second = first.replica('second');
+  const second = await first.add('second');
   await first.using(pay);
   for (const machine of [first, second]) useUrl(machine, server.url('gate', 'earlier'));
   await first.using(async (restored) => {
@@ -57,26 +57,26 @@ postgresTest('a restore of the database is detected by a replica that is ahead o
 });
 
 postgresTest('without its files, a takeover closes the stream at its protected head', async () => {
-  const first = Machine.found(shared.withFiles.gate);
+  const first = await Machine.start(shared.withFiles.gate);
   const heir = first.blank();
   await first.using(async (gate) => {
     await pay(gate);
     assert.is(errorOf(heir, 'init', '--join', '.forewrit/trust.json', '--name', 'first'), 'REPLICA-EXISTS');
     assert.is(errorOf(heir, 'postgres', 'takeover', 'first'), 'CONFIRMATION-NEEDED');
     assert.is((await pay(gate)).status, 'completed');
-    assert.is(heir.must('postgres', 'takeover', 'first', '--yes', '--json').json.closed, true);
+    assert.is((await heir.run('postgres', 'takeover', 'first', '--yes')).closed, true);
     assert.is((await pay(gate)).status, 'denied');
   });
   assert.is(await paysOn(heir), 'completed');
-  const [open, closed] = heir.must('postgres', 'replicas', '--json').json;
+  const [open, closed] = await heir.run('postgres', 'replicas');
   assert.equal([open.replica, open.status, closed.status], ['first', 'open', 'closed']);
   assert.is(closed.receipts, first.receipts().length);
-  assert.equal(heir.cli('verify', '--json').json.absent, [`${closed.stream}/primary`]);
+  assert.equal((await heir.run('verify')).absent, [`${closed.stream}/primary`]);
 
   // A person can put the loss on the record, from a machine that has no stream.
   rmSync(first.path('.forewrit/log'), { recursive: true });
-  first.must('postgres', 'takeover', closed.stream, '--for-recovery');
-  first.must('recover', '--accept-loss', '--yes');
+  await first.run('postgres', 'takeover', closed.stream, '--for-recovery');
+  await first.run('recover', '--accept-loss', '--yes');
   heir.gather(first);
   const { json } = heir.cli('verify', '--json');
   assert.equal([json.intact, json.gaps[0].acknowledged], [true, closed.receipts]);
@@ -99,25 +99,25 @@ async function dieBeforeAdvancing(machine) {
 }
 
 postgresTest('a commit that a replica left does not spoil the log once its key is retired', async () => {
-  const first = Machine.found(shared.withFiles.gate);
-  const [closed, returning] = [first.replica('closed'), first.replica('returning')];
+  const first = await Machine.start(shared.withFiles.gate);
+  const [closed, returning] = [await first.add('closed'), await first.add('returning')];
   for (const machine of [closed, returning]) await dieBeforeAdvancing(machine);
-  const { stream } = first.must('postgres', 'takeover', 'closed', '--yes', '--json').json;
-  first.must('rotate', 'receipt');
+  const { stream } = await first.run('postgres', 'takeover', 'closed', '--yes');
+  await first.run('rotate', 'receipt');
   cpSync(first.keyFile('receipt'), join(returning.keysFolder, basename(first.keyFile('receipt'))));
   assert.is(await paysOn(returning), 'completed');
 
   first.gather(closed, returning);
   const held = readFileSync(closed.files()[0], 'utf8');
-  assert.is(first.cli('verify', '--json').json.intact, false);
-  const [name] = first.must('postgres', 'takeover', stream, '--yes', '--json').json.setAside;
+  assert.is((await first.run('verify')).intact, false);
+  const [name] = (await first.run('postgres', 'takeover', stream, '--yes')).setAside;
   const kept = [first.path('.forewrit/log', basename(closed.files()[0])), first.path('.forewrit/salvage', name)];
   assert.is(kept.map((file) => readFileSync(file, 'utf8')).join(''), held);
-  assert.is(first.must('verify', '--json').json.complete, true);
+  assert.is((await first.run('verify')).complete, true);
 });
 
 postgresTest('a move takes everything along, and the local state is never used again', async () => {
-  const machine = Machine.found(
+  const machine = await Machine.start(
     undefined,
     `${POLICY}  leak:\n    effect: deny\n    all: [{ field: taints, has: sensitive }]\n`,
   );
@@ -135,7 +135,7 @@ postgresTest('a move takes everything along, and the local state is never used a
   useUrl(machine, shared.withLogs.gate);
   assert.is((await rejection(machine.open())).code, 'NOT-MOVED');
   const restore = machine.snapshot();
-  assert.equal(machine.must('postgres', 'move', '--json').json, { replica: 'first', moved: true, logs: true });
+  assert.equal(await machine.run('postgres', 'move'), { replica: 'first', moved: true, logs: true });
   assert.is((await pay(stale)).status, 'denied');
   await stale.close();
   await machine.using(async (gate) => {
@@ -144,7 +144,7 @@ postgresTest('a move takes everything along, and the local state is never used a
     assert.is((await pay(gate, 3000)).status, 'completed');
   });
   assert.equal([machine.files(), machine.files('cases')], [[], []]);
-  assert.is(machine.must('verify', '--json').json.complete, true);
+  assert.is((await machine.run('verify')).complete, true);
   assert.match(machine.must('status').stdout, 'share one rollback domain, the database');
 
   useUrl(machine, '');
@@ -163,28 +163,28 @@ postgresTest('a move takes everything along, and the local state is never used a
 });
 
 postgresTest("after a move the gate's role cannot cut the log of a stream that had been given up", async () => {
-  const machine = Machine.found();
+  const machine = await Machine.start();
   const [segment] = machine.files();
   const earlier = readFileSync(segment);
   await machine.using(pay);
   writeFileSync(segment, earlier);
-  machine.must('recover', '--accept-loss', '--yes');
+  await machine.run('recover', '--accept-loss', '--yes');
   useUrl(machine, shared.withLogs.gate);
-  machine.must('postgres', 'move');
+  await machine.run('postgres', 'move');
   const cut = query(shared.withLogs.gate, `select forewrit.cut($1, '', $2, 1, 0)`, [
     machine.trust.deployment,
     `${basename(segment).slice(0, 16)}/primary`,
   ]);
   assert.is((await rejection(cut)).hint, 'STREAM-NOT-OURS');
   assert.is(await paysOn(machine), 'completed');
-  const { intact, gaps } = machine.cli('verify', '--json').json;
+  const { intact, gaps } = await machine.run('verify');
   assert.equal([intact, gaps.length > 0], [true, true]);
 });
 
 postgresTest('a move that is killed at any step leaves at most one live state, and can be finished', async () => {
-  const machine = Machine.found();
+  const machine = await Machine.start();
   await machine.using(pay);
-  machine.must('recover', '--clock', '--yes');
+  await machine.run('recover', '--clock', '--yes');
   const restore = machine.snapshot();
   const { deployment } = machine.trust;
   const receipts = machine.receipts().length;
@@ -209,7 +209,7 @@ postgresTest('a move that is killed at any step leaves at most one live state, a
     else assert.is((await rejection(machine.open())).code, 'POSTGRES-URL-MISSING', step);
 
     useUrl(machine, shared.withLogs.gate);
-    assert.is(machine.must('postgres', 'move', '--json').json.moved, true, step);
+    assert.is((await machine.run('postgres', 'move')).moved, true, step);
     assert.is((await machine.using(pay)).receipt.seq, receipts, step);
     restore();
     for (const table of ['files', 'blobs', 'seats', 'streams'])
@@ -221,7 +221,7 @@ postgresTest('a move that is killed at any step leaves at most one live state, a
 postgresTest("the container recipe of docs/fleet.md runs as it is written, with no person's key", async () => {
   const page = readFileSync(new URL('../docs/fleet.md', import.meta.url), 'utf8');
   const [, script] = /```sh\n(#!\/bin\/sh\n[^`]*)```/.exec(page);
-  const first = Machine.found(shared.withLogs.gate);
+  const first = await Machine.start(shared.withLogs.gate);
   const [secrets, programs] = [freshFolder(), freshFolder()];
   symlinkSync(CLI, join(programs, 'forewrit'));
   for (const key of ['receipt', 'recovery'].map((name) => first.keyFile(name)))
@@ -240,7 +240,7 @@ postgresTest("the container recipe of docs/fleet.md runs as it is written, with 
       encoding: 'utf8',
     });
   // The image was built before this authorization.
-  first.must('rotate', 'approver');
+  await first.run('rotate', 'approver');
 
   assert.is(start(emptyContainer(freshFolder())).status > 0, true);
   const [container, replacement] = [emptyContainer(secrets), emptyContainer(secrets)];
@@ -258,29 +258,29 @@ postgresTest("the container recipe of docs/fleet.md runs as it is written, with 
 });
 
 postgresTest('a shared receipt key is replaced for the whole fleet, and every stream still verifies', async () => {
-  const first = Machine.found(shared.withLogs.gate);
-  const second = first.replica('second');
-  await dieBeforeAdvancing(first.replica('gone'));
-  assert.ok(first.must('postgres', 'takeover', 'gone', '--yes', '--json').json.setAside.length > 0);
+  const first = await Machine.start(shared.withLogs.gate);
+  const second = await first.add('second');
+  await dieBeforeAdvancing(await first.add('gone'));
+  assert.ok((await first.run('postgres', 'takeover', 'gone', '--yes')).setAside.length > 0);
   await second.using(async (gate) => {
     await pay(gate);
-    const { file, publicKey } = first.must('keygen', '--service', 'receipt', '--json').json;
+    const { file, publicKey } = await first.run('keygen', '--service', 'receipt');
     cpSync(file, join(second.keysFolder, basename(file)));
-    first.must('rotate', 'receipt', '--public-key', publicKey);
+    await first.run('rotate', 'receipt', '--public-key', publicKey);
     assert.is((await pay(gate)).status, 'completed');
   });
   assert.equal(second.trust, first.trust);
-  assert.is(second.must('verify', '--json').json.complete, true);
+  assert.is((await second.run('verify')).complete, true);
 });
 
 postgresTest("a release under another root than the project's is refused", async () => {
-  const machine = Machine.found(shared.withLogs.gate);
+  const machine = await Machine.start(shared.withLogs.gate);
   machine.write('.forewrit/trust.json', JSON.stringify({ ...machine.trust, root: 'ab'.repeat(32) }));
   assert.match((await rejection(machine.open())).message, 'under another root');
 });
 
 postgresTest('logs and cases in the database are replayed, exported and, by the owner, pruned', async () => {
-  const machine = Machine.found(shared.withLogs.gate, `${POLICY}log: { segment: 1KiB }\n`);
+  const machine = await Machine.start(shared.withLogs.gate, `${POLICY}log: { segment: 1KiB }\n`);
   await machine.using(async (gate) => {
     for (const amount of [1, 2, 9999]) await pay(gate, amount);
   });
@@ -289,7 +289,7 @@ postgresTest('logs and cases in the database are replayed, exported and, by the 
   assert.is(machine.cli('verify', 'audit', '--json').json.intact, true);
   assert.is(errorOf(machine, 'prune', '--keep', '1'), 'OWNER-NEEDED');
   useUrl(machine, shared.withLogs.owner);
-  machine.must('prune', '--keep', '1');
+  await machine.run('prune', '--keep', '1');
   const { json } = machine.must('verify', '--json');
   assert.ok(json.complete && json.stores[0].pruned > 0);
 });

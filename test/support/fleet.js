@@ -4,6 +4,7 @@ import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { cpSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { parseArgs } from 'node:util';
 import { freshFolder, POLICY, Project } from './project.js';
 
 const PATIENCE_MS = 40_000;
@@ -55,13 +56,41 @@ export class Machine extends Project {
     };
   }
 
+  /** Runs a command in this process, which is far cheaper than `must`, and gives its JSON. Only one may run at a time. */
+  async run(name, ...args) {
+    const { command } = await import(`../../dist/hosts/node/cli/commands/${name}.js`);
+    const options = Object.fromEntries(
+      Object.entries(command.options).map(([flag, { value }]) => [flag, { type: value ? 'string' : 'boolean' }]),
+    );
+    const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
+    const invocation = { options: values, positionals, rest: [], dir: this.dir, json: true, say() {} };
+    return (await this.#here(() => command.run(invocation))).json;
+  }
+
+  /** Like `found`, in this process. */
+  static async start(url, policy = POLICY) {
+    const machine = new Machine(url);
+    machine.write('forewrit.yaml', policy);
+    await machine.run('init', '--dev');
+    return machine;
+  }
+
+  /** Like `replica`, in this process. */
+  async add(name) {
+    const other = this.blank();
+    await other.run('init', '--join', other.path('.forewrit/trust.json'), '--name', name);
+    return other;
+  }
+
   /** Opens a gate in this process. Only one may be opening at a time. */
-  async open(options) {
+  open(options) {
+    return this.#here(() => super.open({ deadlineMs: PATIENCE_MS, ...options }));
+  }
+
+  async #here(work) {
     const before = Object.keys(this.env).map((name) => [name, process.env[name] ?? '']);
     Object.assign(process.env, this.env);
-    return super
-      .open({ deadlineMs: PATIENCE_MS, ...options })
-      .finally(() => Object.assign(process.env, Object.fromEntries(before)));
+    return work().finally(() => Object.assign(process.env, Object.fromEntries(before)));
   }
 
   async using(work, options) {
