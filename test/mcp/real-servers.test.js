@@ -39,7 +39,8 @@ test.before(async () => {
   editPolicy(project, (policy) => {
     for (const block of blocksOf('mcp.md', 'yaml'))
       for (const [name, rule] of Object.entries(parse(block).rules)) policy.setIn(['rules', name], rule);
-    policy.setIn(['operations', 'filesystem.get_file_info', 'taints'], 'sensitive');
+    for (const tool of ['get_file_info', 'create_directory'])
+      policy.setIn(['operations', `filesystem.${tool}`, 'taints'], 'sensitive');
     policy.setIn(['operations', 'everything.echo', 'capability'], 'communicate');
     policy.deleteIn(['rules', 'mcp-everything-ask']);
     policy.setIn(['rules', 'no-city'], {
@@ -175,6 +176,19 @@ test("taints add up across an agent's proxies, outlive a proxy, and end when a p
   assert.is(project.cli('mcp', 'reset', '--key', project.keyFile('receipt')).status, 2);
   project.must('mcp', 'reset');
   assert.is(textOf(await echo()), 'Echo: hi');
+});
+
+test('a resumed call taints the session that gets its result', async () => {
+  const path = inWorkspace('drafts/resumed');
+  const requestId = requestIdOf(await files.call('create_directory', { path }));
+  project.must('approve', requestId, '--yes');
+  const args = filesEntry.args.toSpliced(2, 0, '--session', 'other');
+  const other = cleanup.closing(await connect({ ...filesEntry, args }));
+  assert.not.ok((await other.call('forewrit_resume_filesystem', { requestId })).isError);
+  const gate = cleanup.closing(await project.open({ handlers: {} }));
+  const verdictIn = (session) =>
+    gate.check('everything.echo', { message: 'hi' }, { agent: 'assistant', session }).verdict;
+  assert.equal(['other', 'mcp:assistant'].map(verdictIn), ['ask', 'allow']);
 });
 
 test('a tool that differs from its pin is hidden and denied', async () => {

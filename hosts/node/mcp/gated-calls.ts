@@ -101,8 +101,6 @@ export class GatedCalls {
 
   async #forward(method: string, judged: Fields, args: Fields, context: HandlerContext, tool?: Tool): Promise<void> {
     const exchange = this.#exchanges.get(context.signal as AbortSignal) as Exchange;
-    // Its result would reach this session's model, and its taints another's session.
-    if (context.session !== this.caller.session) throw new NoEffect('the request was made in another session');
     let received = await this.#send(exchange.turn, method, judged, tool).catch((error) => {
       throw error instanceof Unanswered && !error.wasSent ? new NoEffect(error.message) : error;
     });
