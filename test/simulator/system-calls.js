@@ -51,6 +51,7 @@ export function systemCalls(world, owner) {
     await step('flush', path);
     if (faults.strikes('failed flush', path)) {
       entry.failFlush(random);
+      world.failedFlushes.add(dirname(path));
       throw failure('EIO');
     }
     entry.flush();

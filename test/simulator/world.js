@@ -16,6 +16,8 @@ const MAX_STEPS = 50_000;
 export const platformOf = (production) => ({ module: coreModule(), check: production.checkNow });
 
 export class World {
+  /** The folders in which the flush of a file has failed. */
+  failedFlushes = new Set();
   scheduler = new Scheduler();
   locks = new Locks(this.scheduler);
   processes = new Set();

@@ -117,6 +117,7 @@ async function joinDeployment(
     ...commands,
     'Then, here:',
     '  forewrit activate release.json',
+    'That gives this server state of its own. To join a fleet, set FOREWRIT_POSTGRES_URL and run this again.',
   ];
   return { json: { ...json, ready: false, keys }, text: text.join('\n') };
 }
