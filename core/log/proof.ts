@@ -10,6 +10,7 @@ import { takeProblem } from '../problem';
 import { digestHex } from '../sha256';
 import { leafHash } from '../tree';
 import { checkInclusion } from '../tree-proofs';
+import { isNote, isReadableNote } from './note';
 import { eventOf, Field, RECEIPT } from './receipt';
 import { Record } from './record';
 import { claimSeal, maySeal, readSeal, SEAL, SealField } from './seal';
@@ -49,6 +50,7 @@ export class Proof {
     const event = this.receipt.read(receiptLine) ? eventOf(this.receipt) : null;
     if (takeProblem() !== null || !isProof || path === null || event === null || !readSeal(this.seal, sealLine))
       return ProofFault.MALFORMED;
+    if (isNote(event.name) && !isReadableNote(receiptLine)) return ProofFault.MALFORMED;
     if (!event.negative && !isPrimary(this.seal.text(SealField.STORE))) return Fault.EVENT;
     leafHash(receiptLine, this.id.start);
     const fault = this.checkSeal(sealLine, path);

@@ -79,7 +79,7 @@ export class Record {
       if (holds === Holds.Count) out.decimal(load<i64>(value));
       else if (holds === Holds.Object) out.copy(load<u32>(value), load<i32>(value, 4));
       else if (this.fits(holds, load<u32>(value), load<i32>(value, 4))) out.byte(0x22).bytes(this.probe).byte(0x22);
-      else reject('a reason, id or digest is not valid');
+      else reject('the value', this.probe, 'is missing or not valid');
     }
     return out.byte(0x7d).span(start);
   }

@@ -2,7 +2,7 @@
 // through it with nothing kept between calls but a head.
 import { Authorization, Grant, Trust } from '../authority/trust';
 import { DIGEST_BYTES, Span, Writer } from '../bytes';
-import { Event, Fault } from '../codes';
+import { Fault } from '../codes';
 import { Claims } from '../ed25519';
 import { parseObject } from '../fields';
 import { Items } from '../members';
@@ -10,7 +10,7 @@ import { takeProblem } from '../problem';
 import { digestHex } from '../sha256';
 import { Head, LOG_FORMAT } from './head';
 import { KnownHeads } from './known-heads';
-import { isReadableNote } from './note';
+import { isNote, isReadableNote } from './note';
 import { eventOf, Field, MAX_LINE_BYTES, RECEIPT } from './receipt';
 import { Record } from './record';
 import { claimSeal, maySeal, readSeal, SEAL, SEAL_START, SealField } from './seal';
@@ -129,7 +129,7 @@ export class Scan {
       this.unsealedCount++;
       this.latestTime = max(this.latestTime, receipt.count(Field.TIME));
       if (receipt.has(Field.ARTIFACT)) this.signedEvents.push(new NumberedLine(line, this.line));
-      if (event.name !== Event.PRUNE && event.name !== Event.RECOVERY_EXIT) return;
+      if (!isNote(event.name)) return;
       if (isReadableNote(line)) this.notes.next().bytes(line);
       else this.fail(Fault.MALFORMED);
     }

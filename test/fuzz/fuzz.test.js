@@ -3,6 +3,7 @@ import { fileURLToPath } from 'node:url';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { Core } from '../../dist/hosts/portable/core.js';
+import { checkProof } from '../../dist/hosts/portable/proof.js';
 import { checkLog, openTrust } from '../../dist/hosts/portable/verify-log.js';
 import { DENY, LogWriter, PRIMARY, trustFile, ZERO } from '../../scripts/vectors/log-writer.js';
 import { calls, inputOf } from './abi.js';
@@ -45,6 +46,7 @@ test('a sealed prune or recovery exit that cannot be read is a fault at its line
   const faultOf = async (draftFor) => {
     const log = new LogWriter(file).commit([DENY]);
     const { fault } = await checkLog(trust, { files: log.commit([draftFor(log)]).files });
+    assert.is((await checkProof(trust, JSON.stringify(log.proof(1)))).valid, !fault);
     return fault && `${fault.code} ${fault.line}`;
   };
   assert.equal([await faultOf(prune()), await faultOf(exit())], [null, null]);
@@ -52,6 +54,9 @@ test('a sealed prune or recovery exit that cannot be read is a fault at its line
     ...Object.keys(detail).map((name) => prune({ [name]: [] })),
     ...[{ lost: 1 }, { lost: [{}] }].flatMap((more) => [prune(more), exit(more)]),
     exit({ fallback: {} }),
+    (log) => exit({ primary: { ...log.head, more: 1 } })(log),
+    (log) => exit({ fallback: { ...log.head, more: 1 } })(log),
+    (log) => exit({ lost: [{ ...log.head, more: 1 }] })(log),
   ];
   for (const draftFor of unreadable) assert.is(await faultOf(draftFor), 'LOG-LINE-MALFORMED 4');
 });
