@@ -120,9 +120,10 @@ export class Promises {
     // After a failed flush the cache can lose bytes, which then read as zeros.
     const holdsThem = (kept) =>
       kept.length === bytes.length && bytes.every((byte, at) => byte === kept[at] || byte === 0);
-    const isKept = sideFiles.some(([name, kept]) => !name.startsWith('.') && holdsThem(kept));
-    this.require(isKept, 7, 'bytes were cut from a log with no durable copy');
-    for (const [name] of sideFiles) if (!name.startsWith('.')) this.#cut.add(name);
+    const copies = sideFiles.filter(([name, kept]) => !name.startsWith('.') && holdsThem(kept));
+    this.require(copies.length > 0, 7, 'bytes were cut from a log with no durable copy');
+    // Only this cut's copy: a restore may have taken the exit that named an earlier one.
+    this.#cut.add(copies.at(-1)?.[0]);
     this.world.tally('torn bytes kept');
   }
 
