@@ -1,5 +1,5 @@
 // One module for each source file, so that dist/ mirrors the tree.
-import { chmodSync, rmSync } from 'node:fs';
+import { chmodSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
 import { bundleCommands } from '../bundle-commands.js';
 import { filesUnder, isStale } from '../tools.js';
@@ -15,6 +15,12 @@ if (isStale('dist/hosts/node/index.js', 'hosts', 'core/codes.ts', 'package-lock.
     target: 'node20',
     logLevel: 'warning',
   });
+  // A namespace compiles to code that a user's bundler must keep. As plain objects, the tables that go unused are dropped.
+  const tables = Object.entries(await import('../../dist/core/codes.js'));
+  writeFileSync(
+    'dist/core/codes.js',
+    tables.map(([name, table]) => `export const ${name} = ${JSON.stringify(table, null, 2)};\n`).join(''),
+  );
   await bundleCommands();
   chmodSync('dist/hosts/node/cli/main.js', 0o755);
 }
