@@ -51,7 +51,7 @@ test('after a restore, each message leads to putting the files back', async () =
 test('revoking a receipt key says that verifiers still accept it', () => {
   const project = Project.create();
   project.must('rotate', '--add', 'second', '--as', 'receipt');
-  assert.match(project.must('revoke', 'key', 'second').stdout, 'not verifiers');
+  assert.match(project.must('revoke', 'key', 'second').stdout, 'until it is retired');
   assert.not.match(project.must('revoke', 'key', 'approver').stdout, 'verifiers');
 });
 

@@ -23,6 +23,10 @@ test('the promises hold under every kind of fault', async () => {
   );
 });
 
+test('so they do in the schedules that long runs have found to be hard', async () => {
+  for (const seed of [39617, 44924, 67958, 68179, 74294]) await mustHold(seed);
+});
+
 for (const kind of ['kill', 'power loss']) {
   test(`the promises hold after a ${kind} before each step of a call, and of the recovery from a torn one`, async () => {
     const story = { script: ['call', 'tear', 'call'], gates: 1, isAttended: false, aimed: {} };

@@ -16,7 +16,7 @@ import { type Coordinator, type Followers, isUnattendedCause } from './coordinat
 import { type Diagnosis, inspectLogs } from './diagnosis.js';
 import type { Excess } from './excess.js';
 import { storeFormerHeads } from './former-heads.js';
-import { keepValid, salvaged, setAsideFaulty } from './salvage.js';
+import { flushEnd, keepValid, salvaged, setAsideFaulty } from './salvage.js';
 import { laterTime, newStream, sealedHead, sealedHeads } from './state.js';
 
 const ACTION_LIFETIME_MS = 3_600_000;
@@ -34,7 +34,10 @@ export interface ExitOptions {
 export async function enterRecovery(coordinator: Coordinator, cause: string): Promise<void> {
   await coordinator.setLatch(cause);
   const { mode, worker } = coordinator.snapshot.state.stream;
-  if (mode !== 'recovery-only') await coordinator.advanceStream({ mode: 'recovery-only', worker: worker + 1 });
+  if (mode === 'recovery-only') return;
+  await coordinator.advanceStream({ mode: 'recovery-only', worker: worker + 1 });
+  // That read the latch again. One that another process set but could not flush may be gone by now.
+  await coordinator.setLatch(cause);
 }
 
 /** Carries out a diagnosis that was made under this same hold of the lock. */
@@ -78,6 +81,9 @@ async function nextStream(coordinator: Coordinator): Promise<Destination> {
 async function writeExit(coordinator: Coordinator, destination: Destination, options: ExitOptions): Promise<void> {
   const { followers, lost } = destination;
   for (const kind of LOG_KINDS) await keepValid(coordinator, followers[kind], destination[kind]);
+  const sideFiles = await salvaged(coordinator);
+  // The exit's own append flushes the primary log.
+  if (sideFiles.length > 0) await flushEnd(followers.fallback, destination.fallback.cursor);
   const stream = {
     ...destination.stream,
     primary: destination.primary.cursor.tail,
@@ -124,7 +130,7 @@ async function writeExit(coordinator: Coordinator, destination: Destination, opt
   const exit = authority.noteLine({
     event: Event.RECOVERY_EXIT,
     artifact,
-    detail: { salvaged: await salvaged(coordinator) },
+    detail: { salvaged: sideFiles },
   });
   const expiriesRecorded = Math.min(stream.expiriesRecorded, issued);
   const announced = { ...stream, expiriesRecorded, announced: destination.primary.last?.authority ?? stream.announced };

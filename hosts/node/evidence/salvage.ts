@@ -5,7 +5,7 @@ import { sha256Hex } from '../digest.js';
 import { LOG_KINDS } from '../ports.js';
 import type { Coordinator } from './coordinator.js';
 import { type Excess, type Extent, endOfCommits } from './excess.js';
-import type { Follower } from './follower.js';
+import type { Cursor, Follower } from './follower.js';
 import { putChecked } from './put-checked.js';
 import { sealedHead } from './state.js';
 
@@ -48,6 +48,14 @@ export async function setAsideFaulty(coordinator: Coordinator): Promise<SealedHe
     furthest.push(head);
   }
   return furthest;
+}
+
+/** An earlier attempt may have cut the log and died before flushing. A loss of power would bring the torn bytes back. */
+export async function flushEnd(follower: Follower, cursor: Cursor): Promise<void> {
+  const { segment, offset } = cursor.tail;
+  if ((await follower.compare(cursor)) !== 'agrees') throw new Error('the log changed while it was being recovered');
+  if (segment > 0) await follower.write((log) => log.cut(segment, offset));
+  await follower.write((log) => log.cut(segment + 1, 0));
 }
 
 /** The side files made since the last exit, by this attempt or by one that crashed. */
