@@ -66,6 +66,16 @@ export interface ReplayReport {
   missingReleases: string[];
 }
 
+const noCounts = () => ({ decisions: 0, same: 0, different: 0, altered: 0, missing: 0, unreplayed: 0, strays: 0 });
+
+type Counts = ReturnType<typeof noCounts>;
+
+/** Plain data, so that it can come from another thread. Its releases are those that no earlier file named. */
+export interface ReplayedFile extends Pick<ReplayReport, 'failures' | 'releases' | 'missingReleases'> {
+  scanned: Scanned;
+  counts: Counts;
+}
+
 /** A line among the cases, and what the core said of it. */
 interface Candidate {
   bytes: Uint8Array;
@@ -78,8 +88,11 @@ interface Candidate {
 }
 
 export class Replay {
-  readonly #counts = { decisions: 0, same: 0, different: 0, altered: 0, missing: 0, unreplayed: 0, strays: 0 };
-  readonly #failures: ReplayFailure[] = [];
+  // Of the file that is being replayed.
+  #counts = noCounts();
+  #failures: ReplayFailure[] = [];
+  /** How many more failures to describe. */
+  #room: number;
   readonly #loaded = new Map<string, Authority>();
   readonly #releases = new Map<string, ReplayReport['releases'][number]>();
   readonly #missingReleases = new Set<string>();
@@ -89,29 +102,46 @@ export class Replay {
     private readonly trust: Trust,
     private readonly source: ReplaySource,
     private readonly settings: ReplaySettings = {},
-  ) {}
+  ) {
+    this.#room = settings.limit ?? DEFAULT_LIMIT;
+  }
 
   async run(): Promise<ReplayReport> {
-    const scanned: Scanned[] = [];
+    const files: ReplayedFile[] = [];
     for (const [name, chunks] of this.source.files) {
-      scanned.push(await this.#replayFile(name, chunks));
-      if (scanned.at(-1)?.fault) break;
+      files.push(await this.replayFile(name, chunks));
+      if (files.at(-1)?.scanned.fault) break;
     }
-    const { fault, complete } = judgeLog(this.trust, scanned, this.source.known);
-    const { different, altered, unreplayed } = this.#counts;
+    return this.report(files);
+  }
+
+  report(files: ReplayedFile[]): ReplayReport {
+    const { fault, complete } = judgeLog(
+      this.trust,
+      files.map(({ scanned }) => scanned),
+      this.source.known,
+    );
+    const counts = noCounts();
+    for (const file of files)
+      for (const name of Object.keys(counts) as (keyof Counts)[]) counts[name] += file.counts[name];
+    const { different, altered, unreplayed } = counts;
+    const releases = new Map(files.flatMap((file) => file.releases).map((release) => [release.digest, release]));
     return {
       ok: !fault && different + altered + unreplayed === 0,
       fault,
       complete,
-      ...this.#counts,
-      failures: this.#failures,
-      releases: [...this.#releases.values()],
-      missingReleases: [...this.#missingReleases],
+      ...counts,
+      failures: files.flatMap(({ failures }) => failures).slice(0, this.settings.limit ?? DEFAULT_LIMIT),
+      releases: [...releases.values()],
+      missingReleases: [...new Set(files.flatMap(({ missingReleases }) => missingReleases))],
     };
   }
 
-  /** Lines arrive only once a checked signature covers them. */
-  async #replayFile(name: string, chunks: Chunks): Promise<Scanned> {
+  /** One file at a time, in the log's order. Lines arrive only once a checked signature covers them. */
+  async replayFile(name: string, chunks: Chunks): Promise<ReplayedFile> {
+    this.#counts = noCounts();
+    this.#failures = [];
+    const [releasesBefore, missingBefore] = [this.#releases.size, this.#missingReleases.size];
     let segment: SegmentDecisions | undefined;
     let line = 0;
     const onVerified = async (lines: Uint8Array): Promise<void> => {
@@ -125,7 +155,13 @@ export class Replay {
     };
     const scanned = await scanFile(this.trust, name, chunks, { quick: true, known: this.source.known, onVerified });
     if (segment) await this.#replaySegment(segment);
-    return scanned;
+    return {
+      scanned,
+      counts: this.#counts,
+      failures: this.#failures,
+      releases: [...this.#releases.values()].slice(releasesBefore),
+      missingReleases: [...this.#missingReleases].slice(missingBefore),
+    };
   }
 
   async #replaySegment(segment: SegmentDecisions): Promise<void> {
@@ -246,7 +282,7 @@ export class Replay {
     recomputed?: string,
   ): void {
     this.#counts[kind === 'altered' ? 'altered' : 'different']++;
-    if (this.#failures.length >= (this.settings.limit ?? DEFAULT_LIMIT)) return;
+    if (this.#room-- <= 0) return;
     this.#failures.push({ kind, file, line, case: place, recorded: parseUtf8(bytes), recomputed });
   }
 }

@@ -1,12 +1,12 @@
 // Replay as the command does it: read the files, verify the log, and decide every case again.
 import { withHistory } from '../../dist/hosts/node/replaying/history.js';
-import { Replay } from '../../dist/hosts/portable/replay-log.js';
+import { replayHistory } from '../../dist/hosts/node/replaying/replay-history.js';
 import { Project } from '../support/project.js';
 import { sideBySide } from './measure.js';
 import { benchGate } from './workload.js';
 
 const IN_FLIGHT = 256;
-const CASES = 400 * IN_FLIGHT;
+const CASES = 1600 * IN_FLIGHT;
 /** The goal is a rate, so the yardstick is that rate. */
 const GOAL = 100_000;
 
@@ -19,8 +19,8 @@ export async function run() {
 
   const [ours] = await sideBySide(3, async () => {
     const started = performance.now();
-    const { ok, same } = await withHistory(project.dir, undefined, ({ trust, source }) =>
-      new Replay(trust, source).run(),
+    const { ok, same } = await withHistory(project.dir, undefined, (history) =>
+      replayHistory(history, { dir: project.dir }),
     );
     if (!ok || same !== CASES) throw new Error(`only ${same} of ${CASES} cases replayed`);
     return (CASES / (performance.now() - started)) * 1000;

@@ -3,7 +3,6 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ForewritError } from '../../portable/errors.js';
 import type { ReplaySource } from '../../portable/replay-log.js';
-import type { Chunks } from '../../portable/scan.js';
 import type { Trust } from '../../portable/trust.js';
 import { openTrust } from '../../portable/verify-log.js';
 import { archivedCases } from '../admin/archive.js';
@@ -19,6 +18,7 @@ import { FileCases } from '../providers/file-cases.js';
 import { FileLog, parseSegmentName, segmentName } from '../providers/file-log.js';
 import { localProviders } from '../providers/local.js';
 import { realDisk, unlessMissing } from '../providers/real-disk.js';
+import { yielding } from '../threads.js';
 import { readRange } from '../verifying/segments.js';
 
 const CHUNK_BYTES = 1 << 20;
@@ -32,9 +32,13 @@ const plainDisk: Disk = {
     ) ?? null,
 };
 
+type Read = (offset: number, length: number) => Awaitable<Uint8Array | null>;
+
 export interface History {
   trust: Trust;
   source: ReplaySource;
+  /** The source's files, each as far as it is committed. */
+  segments: { name: string; size: number; read: Read }[];
   state: State | null;
   /** The streams of other replicas whose logs cannot be read from here. */
   elsewhere: string[];
@@ -87,7 +91,7 @@ export async function historyOf(providers: Providers, layout: Layout, archive?: 
     }
   }
 
-  const files: [string, Chunks][] = [];
+  const segments: History['segments'] = [];
   const folders = [layout.primary, layout.fallback, ...(archive ? [archive] : [])];
   const filed = folders.flatMap((folder) => plainDisk.list(folder)).flatMap(({ name }) => parseSegmentName(name) ?? []);
   const ids = [...(await streamIds(providers)), ...filed.map(({ stream }) => stream)];
@@ -95,23 +99,23 @@ export async function historyOf(providers: Providers, layout: Layout, archive?: 
     for (const kind of LOG_KINDS) {
       // What lies past a protected tail is still being committed, or awaits recovery.
       const tail = streams.find((stream) => stream.id === id)?.[kind];
-      const segments = new Map<number, Chunks>();
+      const numbered = new Map<number, { size: number; read: Read }>();
       for (const log of [...(archive ? [new FileLog(plainDisk, archive, id, kind)] : []), providers.log(id, kind)]) {
         for (const { number, size } of await log.segments()) {
           if (tail && number > tail.segment) continue;
           const read = async (offset: number, length: number): Promise<Uint8Array> =>
             (await log.read(number, offset, length)) ?? prunedMeanwhile(storeOf(id, kind));
-          segments.set(number, chunksFrom(read, number === tail?.segment ? tail.offset : size));
+          numbered.set(number, { read, size: number === tail?.segment ? tail.offset : size });
         }
       }
-      for (const [number, chunks] of [...segments].sort(([left], [right]) => left - right))
-        files.push([segmentName(id, kind, number), chunks]);
+      for (const [number, segment] of [...numbered].sort(([left], [right]) => left - right))
+        segments.push({ name: segmentName(id, kind, number), ...segment });
     }
   }
 
-  const isHere = (id: string): boolean => id === state?.stream.id || files.some(([name]) => name.startsWith(id));
+  const isHere = (id: string): boolean => id === state?.stream.id || segments.some(({ name }) => name.startsWith(id));
   const source: ReplaySource = {
-    files,
+    files: segments.map(({ name, read, size }) => [name, chunksFrom(read, size)]),
     known: streams.filter(({ id }) => isHere(id)).flatMap(sealedHeads),
     cases: (store, segment) =>
       (cases.get(`${store} ${segment}`) ?? []).map(({ store: holder, name }) => [
@@ -121,7 +125,7 @@ export async function historyOf(providers: Providers, layout: Layout, archive?: 
     release: async (digest) =>
       (await providers.history.get(releaseName(digest))) ?? providers.artifacts.get(releaseName(digest)),
   };
-  return { trust, source, state, elsewhere: streams.map(({ id }) => id).filter((id) => !isHere(id)) };
+  return { trust, source, segments, state, elsewhere: streams.map(({ id }) => id).filter((id) => !isHere(id)) };
 }
 
 /** Those in use, those that were given up, and any other that has cases. */
@@ -130,10 +134,10 @@ export async function streamIds(providers: Providers): Promise<string[]> {
   return [...(await providers.state.streams()).map(({ id }) => id), ...stores.map(({ store }) => store.slice(0, 16))];
 }
 
-export async function* chunksFrom(
-  read: (offset: number, length: number) => Awaitable<Uint8Array | null>,
-  size: number = Number.POSITIVE_INFINITY,
-): AsyncGenerator<Uint8Array> {
+export const chunksFrom = (read: Read, size: number = Number.POSITIVE_INFINITY): AsyncGenerator<Uint8Array> =>
+  yielding(readChunks(read, size));
+
+async function* readChunks(read: Read, size: number): AsyncGenerator<Uint8Array> {
   for (let offset = 0; offset < size; offset += CHUNK_BYTES) {
     const bytes = await read(offset, Math.min(CHUNK_BYTES, size - offset));
     if (bytes?.length) yield bytes;
@@ -141,7 +145,7 @@ export async function* chunksFrom(
   }
 }
 
-function prunedMeanwhile(store: string): never {
+export function prunedMeanwhile(store: string): never {
   throw new ForewritError(
     'LOG-CHANGED',
     `a segment of ${store} went away while it was being read. Run the command again`,

@@ -1,17 +1,18 @@
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
-import { scanFile } from '../../portable/scan.js';
+import { type Scanned, scanFile } from '../../portable/scan.js';
 import { Trust } from '../../portable/trust.js';
 import { checkNow } from '../signatures.js';
-import type { WorkerReply, WorkerSetup, WorkerTask } from './scan-segments.js';
+import type { WorkerReply } from '../threads.js';
+import type { WorkerSetup, WorkerTask } from './scan-segments.js';
 import { chunksOf, fileSegment } from './segments.js';
 
 const port = parentPort as MessagePort;
-const reply = (message: WorkerReply): void => port.postMessage(message);
+const reply = (message: WorkerReply<Scanned>): void => port.postMessage(message);
 const { module, trustFile, known, quick } = workerData as WorkerSetup;
 // Every core has a thread already, so the pool would only add trips.
 const trust = await Trust.load({ module, check: checkNow }, JSON.stringify(trustFile));
 
 port.on('message', async ({ name, path, size }: WorkerTask) => {
   const onProgress = (progress: number): void => reply({ progress });
-  reply({ scanned: await scanFile(trust, name, chunksOf(fileSegment(path, size)), { known, quick, onProgress }) });
+  reply({ result: await scanFile(trust, name, chunksOf(fileSegment(path, size)), { known, quick, onProgress }) });
 });

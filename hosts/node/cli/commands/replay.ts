@@ -1,9 +1,10 @@
 import { ForewritError } from '../../../portable/errors.js';
 import { currentEligibility } from '../../../portable/replay.js';
-import { Replay, type ReplayReport } from '../../../portable/replay-log.js';
+import type { ReplayReport } from '../../../portable/replay-log.js';
 import { readPolicy } from '../../policy/compile.js';
 import { withHistory } from '../../replaying/history.js';
 import { Rehearsal } from '../../replaying/rehearsal.js';
+import { replayHistory } from '../../replaying/replay-history.js';
 import { rehearsalWords, replayWords } from '../../replaying/words.js';
 import { defineCommand } from '../command.js';
 
@@ -25,8 +26,9 @@ export const command = defineCommand({
     if (!/^\d+$/.test(limitText)) throw new ForewritError('USAGE', '--limit must be a whole number');
     const limit = Number(limitText);
     const rehearsal = policy === undefined ? undefined : new Rehearsal(readPolicy(policy, { now: Date.now() }), limit);
-    return withHistory(dir, archive, async ({ trust, source, state, elsewhere }) => {
-      const replay = await new Replay(trust, source, { limit, onSame: rehearsal?.add.bind(rehearsal) }).run();
+    return withHistory(dir, archive, async (history) => {
+      const { state, elsewhere } = history;
+      const replay = await replayHistory(history, { dir, archive }, { limit, onSame: rehearsal?.add.bind(rehearsal) });
       replay.complete &&= elsewhere.length === 0;
       for (const id of elsewhere) say(`The log of stream ${id} is not on this machine, and was not replayed.`);
       const releases = replay.releases.map((release) => ({
