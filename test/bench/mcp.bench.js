@@ -4,6 +4,20 @@ import { BOT, Project } from '../support/project.js';
 import { rateOf, sideBySide } from './measure.js';
 
 const MIB = 1 << 20;
+/** V8 optimizes by count of calls, so each side gets the same number. */
+const WARM_UP_CALLS = 4000;
+
+function addedRow(when, rates) {
+  const [through, without, yardstick] = rates.map((rate) => 1000 / rate);
+  const ours = through - without;
+  return {
+    work: `MCP proxy: added to a call, ${when}, against gate.call`,
+    ours,
+    yardstick,
+    unit: 'ms',
+    ratio: ours / yardstick,
+  };
+}
 
 export async function run() {
   const project = new Project();
@@ -30,21 +44,15 @@ export async function run() {
   const small = [read(gated, 'small.txt'), read(direct, 'small.txt'), call];
   try {
     await rates(1, 2000, ...small);
-    const [through, without, durable] = (await rates(11, 300, ...small)).map((rate) => 1000 / rate);
+    const cold = addedRow('first calls', await rates(7, 300, ...small));
+    for (const work of small) for (let n = 0; n < WARM_UP_CALLS; n++) await work();
+    const warm = addedRow('warm', await rates(11, 300, ...small));
     const [ours, yardstick] = (await rates(7, 500, read(gated, 'large.txt'), read(direct, 'large.txt'))).map(
       (rate) => 5 * rate,
     );
-    const added = through - without;
     return [
-      {
-        work: 'MCP proxy: added to a small call, against gate.call',
-        ours: added,
-        yardstick: durable,
-        unit: 'ms',
-        ratio: added / durable,
-        target: 1.5,
-        atMost: true,
-      },
+      cold,
+      { ...warm, target: 1.5, atMost: true },
       {
         work: 'MCP proxy: a 5 MiB result, against direct',
         ours,
