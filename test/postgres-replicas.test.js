@@ -64,6 +64,8 @@ postgresTest('without its files, a takeover closes the stream at its protected h
     assert.is(errorOf(heir, 'init', '--join', '.forewrit/trust.json', '--name', 'first'), 'REPLICA-EXISTS');
     assert.is(errorOf(heir, 'postgres', 'takeover', 'first'), 'CONFIRMATION-NEEDED');
     assert.is((await pay(gate)).status, 'completed');
+    // A denial has no outcome, and its commit carries the last one. So no commit can race the takeover.
+    assert.is((await pay(gate, 9000)).reason, Reason.RULE_DENY);
     assert.is((await heir.run('postgres', 'takeover', 'first', '--yes')).closed, true);
     assert.is((await pay(gate)).status, 'denied');
   });
