@@ -31,7 +31,7 @@ export class SignedNote {
     this.text = note.slice(0, split);
     if (split === 0 || findInvalidUtf8(note) >= 0 || note.at(note.length - 1) !== 0x0a)
       reject('it is not a signed note');
-    for (let at = split + 1; at < note.length && !rejected(); ) {
+    for (let at = split + 1; at < note.length && !rejected();) {
       const newline = note.indexOf(0x0a, at);
       this.readSignature(note.slice(at, newline));
       at = newline + 1;

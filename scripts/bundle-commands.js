@@ -42,7 +42,7 @@ async function bundle(name) {
     splitting: true,
     format: 'esm',
     platform: 'node',
-    target: 'node20',
+    target: 'node26',
     external: ['esbuild', 'pg', 'iovalkey'],
     // The build of yaml for Node is CommonJS, which a bundle cannot trim. Its other build is the same code as modules.
     alias: { yaml: './node_modules/yaml/browser/index.js' },

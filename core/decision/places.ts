@@ -97,7 +97,7 @@ export function domainOf(email: Span): Span {
 /** Absolute, with no NUL and no empty, `.` or `..` component. */
 export function isNormalPath(path: Span): bool {
   if (!path.startsWith('/') || path.indexOf(0) >= 0) return false;
-  for (let from = 1; from <= path.length && path.length > 1; ) {
+  for (let from = 1; from <= path.length && path.length > 1;) {
     const slash = path.indexOf(SLASH, from);
     const component = path.slice(from, slash < 0 ? path.length : slash);
     if (component.length === 0 || component.is('.') || component.is('..')) return false;

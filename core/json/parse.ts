@@ -114,7 +114,7 @@ function skipSpace(at: usize): usize {
 
 function skipSpaceRun(start: usize): usize {
   let at = start;
-  for (let byte = peek(at); byte === 0x20 || byte === 0x0a || byte === 0x0d || byte === 0x09; ) byte = peek(++at);
+  for (let byte = peek(at); byte === 0x20 || byte === 0x0a || byte === 0x0d || byte === 0x09;) byte = peek(++at);
   if (at !== start) departures++;
   return at;
 }

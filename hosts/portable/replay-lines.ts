@@ -18,7 +18,7 @@ export function startsWith(bytes: Uint8Array, text: string, from = 0): boolean {
 export function split(bytes: Uint8Array): Uint8Array[] {
   const { buffer, byteOffset, length } = bytes;
   const lines: Uint8Array[] = [];
-  for (let from = startsWith(bytes, BYTE_ORDER_MARK) ? BYTE_ORDER_MARK.length : 0; from < length; ) {
+  for (let from = startsWith(bytes, BYTE_ORDER_MARK) ? BYTE_ORDER_MARK.length : 0; from < length;) {
     const found = bytes.indexOf(NEWLINE, from);
     const end = found < 0 ? length : found;
     lines.push(new Uint8Array(buffer, byteOffset + from, end - from - Number(bytes[end - 1] === RETURN)));

@@ -219,7 +219,7 @@ export class Replay {
 
   /** One call of the core for each release among them. */
   async #ask(candidates: Candidate[]): Promise<void> {
-    for (let rest = candidates.filter(({ decided }) => decided); rest.length > 0; ) {
+    for (let rest = candidates.filter(({ decided }) => decided); rest.length > 0;) {
       const digest = rest[0]?.decided?.authority as string;
       const group = rest.filter(({ decided }) => decided?.authority === digest);
       rest = group.length === rest.length ? [] : rest.filter(({ decided }) => decided?.authority !== digest);

@@ -118,7 +118,7 @@ class FileScanner {
     let parts = [...this.#unsealed, joined(this.#fresh)];
     this.#fresh = [];
     this.#freshBytes = 0;
-    for (let more = true; more && !this.#stopped; ) {
+    for (let more = true; more && !this.#stopped;) {
       const attempt = this.#attempt(this.#head, this.#lines, parts, { quick: this.options.quick, end });
       const { step } = attempt;
       const before = this.#settled;

@@ -24,7 +24,7 @@ export function readClaims(section: Uint8Array): Claim[] {
   const bytes = new Uint8Array(section);
   const view = new DataView(bytes.buffer);
   const claims: Claim[] = [];
-  for (let at = 0; at < bytes.length; ) {
+  for (let at = 0; at < bytes.length;) {
     const end = at + MESSAGE_AT + view.getUint32(at + 4, true);
     claims.push({
       tag: view.getUint32(at, true),

@@ -12,7 +12,7 @@ if (isStale('dist/hosts/node/index.js', 'hosts', 'core/codes.ts', 'package-lock.
     outdir: 'dist',
     outbase: '.',
     format: 'esm',
-    target: 'node20',
+    target: 'node26',
     logLevel: 'warning',
   });
   // A namespace compiles to code that a user's bundler must keep. As plain objects, the tables that go unused are dropped.

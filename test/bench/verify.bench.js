@@ -45,7 +45,7 @@ function plainReader() {
 async function logOf(receiptsPerSeal, milliseconds) {
   const project = Project.create();
   const gate = await benchGate(project, (n) => ({ amount: 9000, to: `acct-${n}` }), 'denied');
-  for (const end = performance.now() + milliseconds; performance.now() < end; )
+  for (const end = performance.now() + milliseconds; performance.now() < end;)
     await Promise.all(Array.from({ length: receiptsPerSeal }, (_, n) => gate.call(n)));
   await gate.close();
   return async (quick) => {

@@ -36,7 +36,7 @@ export async function believedBundle(random) {
   const path = random.pick(paths);
   const files = { ...original, [path]: mutateFile(random, original, path) };
   // Documents name one another by digest, so a change is passed on to those that name the changed one.
-  for (const queue = [[original[path], files[path]]]; queue.length > 0 && queue.length < 64; ) {
+  for (const queue = [[original[path], files[path]]]; queue.length > 0 && queue.length < 64;) {
     const [from, to] = queue.shift().map((content) => sha256(content));
     for (const name of paths.filter((other) => other !== path && from !== to && files[other].includes(from))) {
       queue.push([files[name], files[name].replaceAll(from, to)]);

@@ -43,7 +43,7 @@ export function durableLog(root, stream, kind) {
 
 export function* linesBackwards(segments) {
   for (const bytes of segments.toReversed()) {
-    for (let end = bytes.length - 1; end > 0; ) {
+    for (let end = bytes.length - 1; end > 0;) {
       const start = bytes.lastIndexOf(0x0a, end - 1);
       yield textOf(bytes.subarray(start + 1, end));
       end = start;

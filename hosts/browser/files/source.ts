@@ -35,7 +35,7 @@ export function readWhole(source: Source): Promise<Uint8Array<ArrayBuffer>> {
 /** Reads one chunk ahead, so that the disk works while the last chunk is hashed. */
 export async function* readChunks(source: Source, start = 0, end = source.size): AsyncGenerator<Uint8Array> {
   const read = (at: number) => (at < end ? readRange(source, at, Math.min(end, at + CHUNK_BYTES)) : undefined);
-  for (let at = start, next = read(start); next; ) {
+  for (let at = start, next = read(start); next;) {
     const chunk = await next;
     at += CHUNK_BYTES;
     next = read(at);

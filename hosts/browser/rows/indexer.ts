@@ -40,7 +40,7 @@ export class Indexer {
     const columns = emptyColumns(digests.length / DIGEST_BYTES);
     const nameColumns = NAME_FIELDS.map((field) => columns[field]);
     let row = 0;
-    for (let at = 0; at < lines.length; ) {
+    for (let at = 0; at < lines.length;) {
       // A header starts with the key "@format", and a seal with "@seal".
       const isReceipt = lines[at + 2] !== AT_SIGN;
       if (!isReceipt && lines[at + 3] === LETTER_F) this.#headers.set(this.#count + row, this.#bytes + at);

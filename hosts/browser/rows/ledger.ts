@@ -177,7 +177,7 @@ export class Ledger {
 
 function lastAtMost(spans: Span[], key: 'firstRow' | 'firstSeq', value: number): Span | undefined {
   let low = 0;
-  for (let high = spans.length; low < high; ) {
+  for (let high = spans.length; low < high;) {
     const middle = (low + high) >> 1;
     if ((spans[middle] as Span)[key] <= value) low = middle + 1;
     else high = middle;

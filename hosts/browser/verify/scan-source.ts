@@ -69,7 +69,7 @@ async function locateLine(source: Source, wanted: number): Promise<{ lineStart: 
   const found = { lineStart: 0, sealedEnd: 0 };
   let [line, offset, start] = [1, 0, ''];
   for await (const chunk of readChunks(source)) {
-    for (let at = 0; at < chunk.length && line < wanted; ) {
+    for (let at = 0; at < chunk.length && line < wanted;) {
       const end = chunk.indexOf(NEWLINE, at);
       // The first bytes of a line can lie in two chunks.
       start += String.fromCharCode(...chunk.subarray(at, at + SEAL_START.length - start.length));

@@ -106,7 +106,7 @@ export class Upstream implements Link {
 
   async listTools(envelope: Fields, milliseconds: number): Promise<unknown[]> {
     const pages: unknown[] = [];
-    for (let cursor: unknown, size = 0; pages.length < MAX_PAGES && size <= MAX_LIST_LENGTH; ) {
+    for (let cursor: unknown, size = 0; pages.length < MAX_PAGES && size <= MAX_LIST_LENGTH;) {
       const { tools, nextCursor } = await this.ask('tools/list', { ...envelope, cursor }, milliseconds);
       const page = Array.isArray(tools) ? tools : [];
       // Some servers end their list with an empty cursor, and take that for its start.

@@ -69,7 +69,7 @@ async function bundle(contents: string, dir: string): Promise<string> {
       write: false,
       platform: 'node',
       format: 'cjs',
-      target: 'node20',
+      target: 'node26',
       // Modules are written for strict mode, and the bundle's `require` also serves their `import()`.
       banner: { js: '"use strict";' },
       supported: { 'dynamic-import': false },

@@ -60,7 +60,7 @@ function ask(socket: string, request: Buffer, timeoutMs: number): Promise<Buffer
       clearTimeout(timer);
       fail('it closed the connection');
     });
-    connection.on('data', (chunk) => {
+    connection.on('data', (chunk: Buffer) => {
       received = Buffer.concat([received, chunk]);
       const length = received.length >= 4 ? received.readUInt32BE() : 0;
       if (length > MAX_MESSAGE_BYTES) return fail('what answers there is not an SSH agent');
@@ -81,7 +81,7 @@ function frame(bytes: Uint8Array): Buffer {
 /** Undefined unless the bytes are exactly a run of fields, each after its length. */
 function unframeAll(bytes: Buffer): Buffer[] | undefined {
   const fields: Buffer[] = [];
-  for (let at = 0; at < bytes.length; ) {
+  for (let at = 0; at < bytes.length;) {
     const end = at + 4 <= bytes.length ? at + 4 + bytes.readUInt32BE(at) : Number.POSITIVE_INFINITY;
     if (end > bytes.length) return undefined;
     fields.push(bytes.subarray(at + 4, end));

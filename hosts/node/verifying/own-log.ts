@@ -72,7 +72,7 @@ async function protectedLog(layout: Layout, protection: Protection, committedOnl
 
 async function notMoving(layout: Layout, tails: Tail[]): Promise<Tail[]> {
   let stuck = tails;
-  for (const until = performance.now() + WRITER_PATIENCE_MS; stuck.length > 0 && performance.now() < until; ) {
+  for (const until = performance.now() + WRITER_PATIENCE_MS; stuck.length > 0 && performance.now() < until;) {
     await sleep(POLL_MS);
     const now = await readProtection(layout);
     await now?.close();
