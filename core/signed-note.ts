@@ -1,4 +1,5 @@
 // Signed notes (c2sp.org/signed-note, v1.0.0) with Ed25519 keys: a text, an empty line, and a line for each signature.
+import { fromBase64 } from './base64';
 import { DIGEST_BYTES, Span, sameBytes, Writer } from './bytes';
 import { Claims } from './ed25519';
 import { findInvalidUtf8 } from './json/utf8';
@@ -61,26 +62,4 @@ export class SignedNote {
     this.names.push(name);
     if (this.signatures.push(signed) > MAX_SIGNATURES) reject('it is over the limit of 100 signatures');
   }
-}
-
-/** Empty unless the text is the one padded encoding of its bytes (RFC 4648, section 4). */
-export function fromBase64(text: Span): Span {
-  const alphabet = Span.of('ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/');
-  const bytes = new Writer(text.length);
-  let end = text.length;
-  while (end > 0 && end > text.length - 2 && text.at(end - 1) === 0x3d) end--;
-  let isSound = (text.length & 3) === 0;
-  let pending: u32 = 0;
-  let bits: u32 = 0;
-  for (let at = 0; at < end; at++) {
-    const digit = alphabet.indexOf(text.at(at));
-    if (digit < 0) isSound = false;
-    pending = (pending << 6) | digit;
-    bits += 6;
-    if (bits < 8) continue;
-    bits -= 8;
-    bytes.byte(pending >> bits);
-    pending &= (1 << bits) - 1;
-  }
-  return bytes.span(isSound && pending === 0 ? 0 : bytes.length);
 }

@@ -1,4 +1,5 @@
 // Public keys in SPKI PEM, and signatures in cosign's bundles. Whatever key a bundle carries is never read.
+import { fromBase64 } from '../base64';
 import { Span, toHex, Writer } from '../bytes';
 import { isSoundKey, isSoundSignature } from '../ed25519';
 import { parse } from '../json/parse';
@@ -14,7 +15,7 @@ export function readKey(pem: Span): Span {
   let from = 0;
   while (from < pem.length && !pem.slice(from, pem.length).startsWith(PEM_START)) from++;
   from += PEM_START.length;
-  const der = fromBase64(pem.slice(from, pem.indexOf(0x2d, from)));
+  const der = fromBase64(pem.slice(from, pem.indexOf(0x2d, from)), true);
   const hex = toHex(der);
   if (der.length === 91 && hex.startsWith(P256_PREFIX)) return der.slice(27, 91);
   const key = der.slice(12, 44);
@@ -30,12 +31,12 @@ export function holderOf(key: Span): Span {
 export function readSignature(file: Span, key: Span): Span | null {
   const parsed = parse(file);
   const bundle = parsed === null ? ABSENT : parsed;
-  let signature = fromBase64(textAt(bundle, 'base64Signature'));
+  let signature = fromBase64(textAt(bundle, 'base64Signature'), true);
   if (says(bundle, 'mediaType', 'application/vnd.dev.sigstore.bundle.v0.3+json')) {
     // Like cosign, this needs both to be there, and relies on neither.
     const signed = at(bundle, 'messageSignature');
     if (at(signed, 'messageDigest').size === 0 || at(bundle, 'verificationMaterial').size === 0) return null;
-    signature = fromBase64(textAt(signed, 'signature'));
+    signature = fromBase64(textAt(signed, 'signature'), true);
   }
   if (key.length === 2 * SCALAR_BYTES) return fromDer(signature);
   return key.length > 0 && isSoundSignature(signature) ? signature : null;
@@ -56,23 +57,4 @@ function fromDer(der: Span): Span | null {
   }
   const isWhole = from === der.length && der.at(0) === 0x30 && <i32>der.at(1) === from - 2;
   return isWhole && out.length === 2 * SCALAR_BYTES ? out.span() : null;
-}
-
-/** Skips white space. Empty unless the rest is padded base64. */
-function fromBase64(text: Span): Span {
-  const alphabet = Span.of('ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/');
-  const out = new Writer();
-  let bits = 0;
-  let count = 0;
-  let padding = 0;
-  for (let i = 0; i < text.length; i++) {
-    const byte = text.at(i);
-    const digit = alphabet.indexOf(byte);
-    if (byte === 0x3d) padding++;
-    else if (digit >= 0 && padding === 0) {
-      bits = (bits << 6) | digit;
-      if ((count++ & 3) !== 0) out.byte(bits >> ((-count & 3) << 1));
-    } else if (byte > 0x20) padding = 3;
-  }
-  return out.span(padding < 3 && ((count + padding) & 3) === 0 ? 0 : out.length);
 }

@@ -1,13 +1,14 @@
 // Checkpoints (c2sp.org/tlog-checkpoint, v1.0.0): a signed note of three lines, which are origin, size and root.
 import { Role } from '../authority/artifact';
 import { Trust } from '../authority/trust';
+import { fromBase64 } from '../base64';
 import { DIGEST_BYTES, fromHex, Span, toHex, Writer } from '../bytes';
 import { Claims } from '../ed25519';
 import { MAX_COUNT } from '../fields';
 import { Members } from '../members';
 import { isName, Names } from '../names';
 import { reject } from '../problem';
-import { fromBase64, SignedNote } from '../signed-note';
+import { SignedNote } from '../signed-note';
 
 /** Gives the known head that it stands for, which holds only if `claims` do. Notes a problem otherwise. */
 export function openCheckpoint(trust: Trust, bytes: Span, claims: Claims): Span {

@@ -1,3 +1,5 @@
+export const NEWLINE = 0x0a;
+
 const encoder = new TextEncoder();
 const decoder = new TextDecoder();
 
@@ -7,8 +9,13 @@ export const fromUtf8 = (bytes: Uint8Array): string => decoder.decode(bytes);
 
 export const parseUtf8 = <Value>(bytes: Uint8Array): Value => JSON.parse(decoder.decode(bytes));
 
-export const fromHex = (hex: string): Uint8Array<ArrayBuffer> =>
-  Uint8Array.from(hex.match(/../g) ?? [], (pair) => Number.parseInt(pair, 16));
+/** Not `Uint8Array.fromHex`, since an auditor's browser may be older than that. The text must be hexadecimal. */
+export function fromHex(hex: string): Uint8Array<ArrayBuffer> {
+  const nibble = (at: number): number => (hex.charCodeAt(at) & 15) + (hex.charCodeAt(at) >> 6) * 9;
+  const bytes = new Uint8Array(hex.length >> 1);
+  for (let i = 0; i < bytes.length; i++) bytes[i] = (nibble(2 * i) << 4) | nibble(2 * i + 1);
+  return bytes;
+}
 
 export const toHex = (bytes: Uint8Array): string =>
   Array.from(bytes, (byte) => byte.toString(16).padStart(2, '0')).join('');

@@ -23,7 +23,7 @@ const encoder = new TextEncoder();
 
 /** One sandboxed instance. A trap fails the call that caused it, and the next call gets a fresh instance. */
 export class Core {
-  #exports: Exports | undefined;
+  #instance: Instance | undefined;
   #loaded: { name: string; parts: Part[] } | undefined;
 
   constructor(readonly module: CoreModule) {}
@@ -37,55 +37,74 @@ export class Core {
 
   /** Throws a ForewritError if the core refuses the input, or traps. */
   run(name: string, ...parts: Part[]): Sections {
-    const exports = this.#exports ?? this.#instantiate();
+    const instance = this.#instance ?? this.#instantiate();
     let result: number;
     try {
-      result = (exports[name] as (length: number) => number)(writeInput(exports, parts));
+      result = (instance.exports[name] as (length: number) => number)(instance.writeInput(parts));
     } catch (cause) {
-      this.#exports = undefined;
+      this.#instance = undefined;
       throw new ForewritError('CORE-TRAP', `the core stopped in ${name}: the input is too large or breaks the ABI`, {
         cause,
       });
     }
-    return readResult(exports.memory.buffer, result);
+    return instance.readResult(result);
   }
 
-  #instantiate(): Exports {
+  #instantiate(): Instance {
     const exports = new WebAssembly.Instance(this.module).exports as Exports;
     if (exports.abi_version() !== ABI_VERSION) {
       throw new ForewritError('CORE-VERSION', `core.wasm is not ABI ${ABI_VERSION}; use the one from this package`);
     }
-    this.#exports = exports;
+    const instance = new Instance(exports);
+    this.#instance = instance;
     if (this.#loaded) this.run(this.#loaded.name, ...this.#loaded.parts);
-    return exports;
+    return instance;
   }
 }
 
-function writeInput(exports: Exports, parts: Part[]): number {
-  let capacity = 0;
-  for (const part of parts) capacity += typeof part === 'string' ? part.length * MAX_UTF8_BYTES_PER_UNIT : part.length;
-  const start = exports.input(Math.min(capacity, 2 ** 30));
-  let length = 0;
-  for (const part of parts) {
-    const free = new Uint8Array(exports.memory.buffer, start + length, capacity - length);
-    if (typeof part === 'string') {
-      length += encoder.encodeInto(part, free).written;
-    } else {
-      free.set(part);
-      length += part.length;
+/** It keeps its views of the memory, since making them costs more than a small call does. */
+class Instance {
+  #memory!: ArrayBuffer;
+  #bytes = new Uint8Array();
+  #words!: DataView;
+
+  constructor(readonly exports: Exports) {}
+
+  writeInput(parts: Part[]): number {
+    let capacity = 0;
+    for (const part of parts)
+      capacity += typeof part === 'string' ? part.length * MAX_UTF8_BYTES_PER_UNIT : part.length;
+    const start = this.exports.input(Math.min(capacity, 2 ** 30));
+    this.#followGrowth();
+    let end = start;
+    for (const part of parts) {
+      if (typeof part === 'string') {
+        end += encoder.encodeInto(part, new Uint8Array(this.#memory, end, start + capacity - end)).written;
+      } else {
+        this.#bytes.set(part, end);
+        end += part.length;
+      }
     }
+    return end - start;
   }
-  return length;
-}
 
-function readResult(memory: ArrayBuffer, address: number): Sections {
-  const table = new DataView(memory, address);
-  const sections: Uint8Array[] = [];
-  for (let i = 0, count = table.getUint32(4, true); i < count; i++) {
-    sections.push(new Uint8Array(memory, table.getUint32(8 + 8 * i, true), table.getUint32(12 + 8 * i, true)));
+  readResult(address: number): Sections {
+    this.#followGrowth();
+    const word = (index: number): number => this.#words.getUint32(address + 4 * index, true);
+    const sections: Uint8Array[] = [];
+    for (let i = 1, count = word(1); i <= count; i++)
+      sections.push(new Uint8Array(this.#memory, word(2 * i), word(2 * i + 1)));
+    if (word(0) === 0) return sections as Sections;
+    const refusal = fromUtf8(sections[0] as Uint8Array);
+    const space = refusal.indexOf(' ');
+    throw new ForewritError(refusal.slice(0, space), refusal.slice(space + 1));
   }
-  if (table.getUint32(0, true) === 0) return sections as Sections;
-  const refusal = fromUtf8(sections[0] as Uint8Array);
-  const space = refusal.indexOf(' ');
-  throw new ForewritError(refusal.slice(0, space), refusal.slice(space + 1));
+
+  /** Memory that grows leaves its old views empty. */
+  #followGrowth(): void {
+    if (this.#bytes.length > 0) return;
+    this.#memory = this.exports.memory.buffer;
+    this.#bytes = new Uint8Array(this.#memory);
+    this.#words = new DataView(this.#memory);
+  }
 }

@@ -1,8 +1,7 @@
 // Lines stay bytes: decoding them, and encoding them again for the core, would be a quarter of replay's work.
-import { concat } from './bytes.js';
+import { concat, NEWLINE } from './bytes.js';
 import type { Chunks } from './scan.js';
 
-export const NEWLINE = 0x0a;
 const RETURN = 0x0d;
 const BYTE_ORDER_MARK = '\xef\xbb\xbf';
 const STEP_BYTES = 256 << 10;

@@ -1,11 +1,11 @@
 // Verifies a log, and has the core decide each of its cases again. Memory is bounded by one segment.
 import { Authority } from './authority.js';
-import { fromUtf8, parseUtf8, toHex } from './bytes.js';
+import { fromUtf8, NEWLINE, parseUtf8, toHex } from './bytes.js';
 import { ForewritError } from './errors.js';
 import type { LogFault } from './faults.js';
 import type { Floors, KnownHead, Receipt } from './formats.js';
 import { judgeLog } from './log-verdict.js';
-import { linesOf, NEWLINE, split, startsWith } from './replay-lines.js';
+import { linesOf, split, startsWith } from './replay-lines.js';
 import { type Decided, isTorn, SegmentDecisions } from './replay-segment.js';
 import { type Chunks, type Scanned, scanFile } from './scan.js';
 import { readClaims } from './signatures.js';

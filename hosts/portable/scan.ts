@@ -1,6 +1,7 @@
 // Drives the core's chain verifier over bytes, and checks the signatures that it hands back.
+
 import { Fault } from '../../core/codes.js';
-import { concat, parseUtf8 } from './bytes.js';
+import { concat, NEWLINE, parseUtf8 } from './bytes.js';
 import { ForewritError } from './errors.js';
 import { describeFault, type LogFault } from './faults.js';
 import type { Head, KnownHead, Receipt } from './formats.js';
@@ -9,7 +10,6 @@ import type { Trust } from './trust.js';
 
 const STEP_BYTES = 1 << 20;
 const MAX_RUNS = 1024;
-const NEWLINE = 0x0a;
 
 export interface ScanOptions {
   /** Check every hash, but only the last seal of each signer's run, which covers the earlier ones. */

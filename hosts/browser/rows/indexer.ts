@@ -1,6 +1,7 @@
 // Reads verified lines into columns. The core has already found each line canonical, so this checks nothing.
+
 import { Event } from '../../../core/codes.js';
-import { concat, parseUtf8, toUtf8 } from '../../portable/bytes.js';
+import { concat, NEWLINE, parseUtf8, toUtf8 } from '../../portable/bytes.js';
 import type { Receipt } from '../../portable/formats.js';
 import { type Columns, copyColumns, DIGEST_BYTES, emptyColumns, type FileRows, NAME_FIELDS } from './columns.js';
 import { NameTable } from './name-table.js';
@@ -11,7 +12,6 @@ const BACKSLASH = 0x5c;
 const LETTER_F = 0x66;
 const OPEN_BRACE = 0x7b;
 const CLOSE_BRACE = 0x7d;
-const NEWLINE = 0x0a;
 const DIGEST_DIGITS = 64;
 const MILESTONES: string[] = [Event.ACTIVATE, Event.REVOKE, Event.EXPIRY, Event.PRUNE, Event.RECOVERY_EXIT];
 const DISPATCHES: string[] = [Event.DISPATCH_INTENT, Event.DISPATCH_RESULT, Event.DISPATCH_REVIEW];

@@ -1,4 +1,4 @@
-import { fromUtf8 } from '../../portable/bytes.js';
+import { fromUtf8, NEWLINE } from '../../portable/bytes.js';
 import { type Run, type Scanned, type ScanOptions, scanFile } from '../../portable/scan.js';
 import type { Trust } from '../../portable/trust.js';
 import { readChunks, readRange, type Source } from '../files/source.js';
@@ -6,7 +6,6 @@ import type { FileRows } from '../rows/columns.js';
 import { Indexer } from '../rows/indexer.js';
 
 const EXCERPT_BYTES = 1200;
-const NEWLINE = 0x0a;
 const SEAL_START = '{"@s';
 /** The most that the scanner takes in one step. */
 const PIECE_BYTES = 1 << 20;

@@ -2,7 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { Event } from '../../../core/codes.js';
 import { fromUtf8, toUtf8 } from '../../portable/bytes.js';
-import type { Files, Judgement } from '../../portable/dispatch/judge.js';
+import type { Files, Judgement, Question } from '../../portable/dispatch/judge.js';
 import type { Outcome } from '../../portable/formats.js';
 import { sha256Hex } from '../digest.js';
 import { Deadline } from '../evidence/deadline.js';
@@ -22,6 +22,9 @@ import { timeOn } from './time.js';
 export const DEFAULT_TIMEOUT_MS = 10_000;
 /** A spent nonce outlasts its decision by this much, so that a clock that is set back does not revive it. */
 const NONCE_MARGIN_MS = 86_400_000;
+
+/** The time and the execution context, read together. */
+type Moment = Required<Pick<Question, 'now' | 'live'>>;
 
 export class Attempt {
   /** It salts every digest of this attempt that the log holds, so the log has only `name`. */
@@ -56,22 +59,21 @@ export class Attempt {
 
   /** Returns only if the action was carried out and read back. */
   async run(): Promise<void> {
-    const { options, request, requestId, deadline } = this;
+    const { request, requestId, deadline } = this;
     if (requestId === null) throw new Stop('FAIL', 'request_id_invalid');
     const given = typeof request.files === 'function' ? await deadline.within('inbox', request.files()) : request.files;
     this.#own = requestSnapshot(given, requestId);
     this.unsaved = this.#own;
     this.#control = await this.#readControl();
-    await this.#authorize(this.#control);
-    const conversation = new Conversation(
-      this.#check,
-      { ...this.#control, ...this.#own },
-      requestId,
-      deadline.milliseconds,
-    );
-    this.conversation = conversation;
-    const route = await deadline.within('route', conversation.route(options.routes));
-    const beginning = await this.#storeBeginning();
+    const moment = await this.#readMoment();
+
+    // The bundle is judged while the disk takes the beginning. What is wrong with the bundle is reported first.
+    const signed = this.#signBeginning(moment.now);
+    const stored = signed.then((bytes) => this.#storeBeginning(bytes));
+    const routed = Promise.allSettled([signed]).then(() => this.#authorizeAndRoute(moment, requestId));
+    await Promise.allSettled([routed, stored]);
+    const { conversation, route } = await routed;
+    const beginning = await stored;
 
     const before = await conversation.observe(route);
     const acceptBefore = () =>
@@ -94,38 +96,52 @@ export class Attempt {
     return controlSnapshot(await this.deadline.within('control source', this.options.control()));
   }
 
-  async #authorize(control: Files): Promise<void> {
-    const { context, signal } = this.request;
-    const live = { ...(await this.deadline.within('execution context', context?.())) };
-    this.live = live;
-    const now = timeOn(this.clock);
-    const question = { stage: 'dispatch', requestId: this.requestId as string, now, live } as const;
+  async #readMoment(): Promise<Moment> {
+    this.live = { ...(await this.deadline.within('execution context', this.request.context?.())) };
+    return { live: this.live, now: timeOn(this.clock) };
+  }
+
+  async #authorize(control: Files, moment: Moment): Promise<void> {
+    const question = { stage: 'dispatch', requestId: this.requestId as string, ...moment } as const;
     const judgement = await this.#check({ ...control, ...this.#own }, question);
     Object.assign(this.facts, judgement);
     this.#authorized = requirePass(judgement);
-    this.#since = now;
-    if (signal?.aborted) throw new Stop('FAIL', 'dispatch_aborted');
+    this.#since = moment.now;
+    if (this.request.signal?.aborted) throw new Stop('FAIL', 'dispatch_aborted');
+  }
+
+  async #authorizeAndRoute(moment: Moment, requestId: string): Promise<{ conversation: Conversation; route: Route }> {
+    const { deadline } = this;
+    await this.#authorize(this.#control, moment);
+    const files = { ...this.#control, ...this.#own };
+    const conversation = new Conversation(this.#check, files, requestId, deadline.milliseconds);
+    this.conversation = conversation;
+    return { conversation, route: await deadline.within('route', conversation.route(this.options.routes)) };
   }
 
   /** With the clock, the control documents and the execution context all read afresh. */
   async #authorizeAgain(): Promise<void> {
     const control = await this.#readControl();
-    await this.#authorize(control);
+    await this.#authorize(control, await this.#readMoment());
     if (!sameFiles(control, this.#control)) throw new Stop('FAIL', 'control_documents_changed');
   }
 
-  /** Shows that a decision can be signed and stored, and leaves what a reconciliation needs. Gives its digest. */
-  async #storeBeginning(): Promise<string> {
-    const { attempts, outbox, signer } = this.options;
+  /** Shows that a decision can be signed and published. Gives what a reconciliation needs. */
+  async #signBeginning(time: string): Promise<Uint8Array> {
+    const { outbox, signer } = this.options;
     const published = this.#control[CONTROL.executionKey];
     if (!(published instanceof Uint8Array && isKeyOf(signer, fromUtf8(published)))) {
       throw new Stop('ERROR', 'execution_key_mismatch', `the signing key is not the one in ${CONTROL.executionKey}`);
     }
     await this.deadline.within('outbox', outbox.prepare());
-    const beginning = toUtf8(`${JSON.stringify(beginningOf(this, this.#own, this.#since))}\n`);
+    const beginning = toUtf8(`${JSON.stringify(beginningOf(this, this.#own, time))}\n`);
     const signature = await this.deadline.within('signer', signatureBundle(signer, beginning));
-    const bytes = Buffer.concat([beginning, toUtf8(`${signature}\n`)]);
-    await this.deadline.within('attempt store', attempts.put(beginningName(this.name), bytes));
+    return Buffer.concat([beginning, toUtf8(`${signature}\n`)]);
+  }
+
+  /** Gives its digest. */
+  async #storeBeginning(bytes: Uint8Array): Promise<string> {
+    await this.deadline.within('attempt store', this.options.attempts.put(beginningName(this.name), bytes));
     this.unsaved = undefined;
     return sha256Hex(bytes);
   }

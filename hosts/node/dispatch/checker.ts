@@ -1,5 +1,5 @@
 // The core that this process uses for high-impact actions, and Node's signature checks for it.
-import { createPublicKey, verify } from 'node:crypto';
+import { createPublicKey, verify as verifyNow } from 'node:crypto';
 import { Core } from '../../portable/core.js';
 import { checkOnEitherCurve } from '../../portable/dispatch/check-authorization.js';
 import {
@@ -9,10 +9,10 @@ import {
   judge,
   type Question,
 } from '../../portable/dispatch/judge.js';
-import type { Claim } from '../../portable/signatures.js';
+import type { CheckSignature } from '../../portable/signatures.js';
 import { cachedByKey } from '../../portable/signatures-keys.js';
 import { coreModule } from '../core-module.js';
-import { checkInPool } from '../signatures.js';
+import { checkInPool, checkNow, verifyInPool } from '../signatures.js';
 
 export type Checker = (files: Files, question: Question) => Promise<Judgement>;
 
@@ -33,26 +33,32 @@ const importPoint = cachedByKey((point) => {
   }
 });
 
-function checkP256({ key, message, signature }: Claim): Promise<boolean> | boolean {
-  const imported = importPoint(key);
-  if (!imported) return false;
-  return new Promise((resolve, reject) => {
-    verify('sha256', message, { key: imported, dsaEncoding: 'ieee-p1363' }, signature, (error, valid) =>
-      error ? reject(error) : resolve(valid),
-    );
-  });
+function checkP256With(run: typeof verifyInPool | typeof verifyNow): CheckSignature {
+  return ({ key, message, signature }) => {
+    const imported = importPoint(key);
+    return !!imported && run('sha256', message, { key: imported, dsaEncoding: 'ieee-p1363' }, signature);
+  };
 }
 
-const checkClaim = checkOnEitherCurve(checkInPool, checkP256);
+const checkAmongMany = checkOnEitherCurve(checkInPool, checkP256With(verifyInPool));
+const checkAlone = checkOnEitherCurve(checkNow, checkP256With(verifyNow));
+
+/** For each control document, the last claim about it that held. Every request makes the same ones. */
+const heldForControl = new Map<string, string>();
 
 /** For one request. However often it judges the same files, it checks each signature once. */
 export function newChecker(): Checker {
-  const known = new Map<string, boolean | Promise<boolean>>();
+  const held = new Map<string, string>();
   const checkOnce: CheckFileClaim = (claim, message) => {
-    const name = claim.digest + claim.key + claim.signature;
-    const valid = known.get(name) ?? checkClaim(claim, message);
-    known.set(name, valid);
-    return valid;
+    const { path, digest, key, signature } = claim;
+    const known = path.startsWith('control/') ? heldForControl : held;
+    const name = digest + key + signature;
+    if (known.get(path) === name) return true;
+    const remember = (valid: boolean): boolean => {
+      if (valid) known.set(path, name);
+      return valid;
+    };
+    return Promise.resolve((path === 'reply' ? checkAlone : checkAmongMany)(claim, message)).then(remember);
   };
   return (files, question) => judge(dispatchCore(), checkOnce, files, question);
 }

@@ -6,15 +6,17 @@ import {
   existsSync,
   fstatSync,
   lstatSync,
+  mkdirSync,
   openSync,
   readdirSync,
   readFileSync,
   readSync,
+  renameSync,
 } from 'node:fs';
-import { mkdir, open, rename, rm } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { type Files, MAX_BUNDLE_BYTES, MAX_FILE_BYTES, type Unread } from '../../portable/dispatch/judge.js';
-import { realDisk, unlessMissing } from '../providers/real-disk.js';
+import { createFlushed, flushPath, realDisk, unlessMissing } from '../providers/real-disk.js';
 import { CONTROL, REQUEST_ID, requestPaths } from './formats.js';
 import type { Outbox } from './ports.js';
 import { Stop } from './stop.js';
@@ -111,20 +113,10 @@ export async function writeFolders(folders: { control?: string; inbox?: string }
   await Promise.all(targets.map(({ path, bytes }) => realDisk.replace(path, bytes, true)));
 }
 
-async function flushed(path: string, flags: 'wx' | 'r', content?: Uint8Array | string): Promise<void> {
-  const file = await open(path, flags, 0o640);
-  try {
-    if (content) await file.writeFile(content);
-    await file.sync();
-  } finally {
-    await file.close();
-  }
-}
-
 export function outboxFolder(folder: string): Outbox {
   async function prepare(): Promise<void> {
     if (!existsSync(folder)) {
-      await mkdir(folder, { recursive: true, mode: 0o750 });
+      mkdirSync(folder, { recursive: true, mode: 0o750 });
       await realDisk.flush(folder);
     }
     accessSync(join(folder, '/'), constants.W_OK | constants.X_OK);
@@ -136,15 +128,15 @@ export function outboxFolder(folder: string): Outbox {
       const [draft, final] = [join(folder, `.${name}.tmp`), join(folder, `${name}.json`)];
       await prepare();
       try {
-        await Promise.all([flushed(draft, 'wx', decision), flushed(`${draft}.sig`, 'wx', signature)]);
+        await Promise.all([createFlushed(draft, decision, 0o640), createFlushed(`${draft}.sig`, signature, 0o640)]);
         // The signature goes first, so whoever sees a decision can verify it.
-        await rename(`${draft}.sig`, `${final}.sig`);
-        await rename(draft, final);
+        renameSync(`${draft}.sig`, `${final}.sig`);
+        renameSync(draft, final);
       } catch (error) {
         await Promise.allSettled([draft, `${draft}.sig`].map((path) => rm(path, { force: true })));
         throw error;
       }
-      await flushed(folder, 'r');
+      await flushPath(folder);
       if (!readFileSync(final).equals(decision)) throw new Error(`${final} does not hold what was written to it`);
       return final;
     },

@@ -1,6 +1,5 @@
 // Keys on either curve, and signatures in the bundles that cosign reads.
 import { createPrivateKey, createPublicKey, hash, type KeyObject, sign, verify } from 'node:crypto';
-import { fromHex } from '../../portable/bytes.js';
 import type { Files } from '../../portable/dispatch/judge.js';
 import { ForewritError } from '../../portable/errors.js';
 import { cachedByKey } from '../../portable/signatures-keys.js';
@@ -19,7 +18,7 @@ const SPKI_PREFIXES: Record<number, string> = {
   65: '3059301306072a8648ce3d020106082a8648ce3d030107034200',
 };
 
-const describeKey = cachedByKey((bytes) => {
+const describeBytes = cachedByKey((bytes) => {
   const der = Buffer.concat([Buffer.from(SPKI_PREFIXES[bytes.length] ?? '', 'hex'), bytes]);
   try {
     const key = createPublicKey({ key: der, format: 'der', type: 'spki' });
@@ -29,13 +28,15 @@ const describeKey = cachedByKey((bytes) => {
   }
 });
 
+const describeKey = (publicKey: string) => describeBytes(Buffer.from(publicKey, 'hex'));
+
 const digestFor = (key: KeyObject): string | null => (key.asymmetricKeyType === 'ec' ? 'sha256' : null);
 
 export const publicKeyPem = (publicKey: string): string =>
-  describeKey(fromHex(publicKey)).key.export({ format: 'pem', type: 'spki' }) as string;
+  describeKey(publicKey).key.export({ format: 'pem', type: 'spki' }) as string;
 
 export const isKeyOf = (signer: DocumentSigner, pem: string): boolean =>
-  pem.replace(/\s/g, '').includes(`KEY-----${describeKey(fromHex(signer.publicKey)).base64}-----END`);
+  pem.replace(/\s/g, '').includes(`KEY-----${describeKey(signer.publicKey).base64}-----END`);
 
 /** The hexadecimal form of a key in PEM, or of a key object. */
 export function publicKeyHex(source: KeyObject | string): string {
@@ -62,7 +63,7 @@ export function documentSignerFromFile(path: string, passphrase?: string): Docum
 
 /** In base64, as the `Aidefend-Signature` header carries it. */
 export async function bareSignature(signer: DocumentSigner, bytes: Uint8Array): Promise<string> {
-  const { key } = describeKey(fromHex(signer.publicKey));
+  const { key } = describeKey(signer.publicKey);
   const signature = await signer.sign(bytes);
   if (!(signature instanceof Uint8Array) || !verify(digestFor(key), bytes, key, signature)) {
     throw new ForewritError('SIGNATURE-INVALID', 'a signer gave a signature that does not verify');
@@ -76,7 +77,7 @@ export const legacyBundle = (base64Signature: string): string => JSON.stringify(
 export async function signatureBundle(signer: DocumentSigner, bytes: Uint8Array): Promise<string> {
   return JSON.stringify({
     mediaType: 'application/vnd.dev.sigstore.bundle.v0.3+json',
-    verificationMaterial: { publicKey: { hint: describeKey(fromHex(signer.publicKey)).hint } },
+    verificationMaterial: { publicKey: { hint: describeKey(signer.publicKey).hint } },
     messageSignature: {
       messageDigest: { algorithm: 'SHA2_256', digest: hash('sha256', bytes, 'base64') },
       signature: await bareSignature(signer, bytes),

@@ -1,6 +1,8 @@
 // Sorts what a log holds past its protected tail into valid commits and torn bytes.
+
 import { Event, Reason } from '../../../core/codes.js';
 import type { Authority } from '../../portable/authority.js';
+import { NEWLINE } from '../../portable/bytes.js';
 import type { Receipt } from '../../portable/formats.js';
 import type { LogFindings } from '../../portable/recovery-plan.js';
 import { scanFile } from '../../portable/scan.js';
@@ -110,12 +112,12 @@ async function takeCommits(excess: Excess, extent: Extent, bytes: Buffer, succes
 /** Where the last whole seal line ends. Zero if there is none. */
 export function endOfCommits(read: Uint8Array): number {
   const bytes = Buffer.from(read.buffer, read.byteOffset, read.length);
-  const seal = bytes.subarray(0, Math.max(0, bytes.lastIndexOf(0x0a))).lastIndexOf(SEAL_LINE);
+  const seal = bytes.subarray(0, Math.max(0, bytes.lastIndexOf(NEWLINE))).lastIndexOf(SEAL_LINE);
   return seal < 0 ? 0 : endOfCommit(bytes, seal);
 }
 
 function endOfCommit(bytes: Buffer, from: number): number {
   const seal = bytes.indexOf(SEAL_LINE, from);
-  const newline = seal < 0 ? -1 : bytes.indexOf(0x0a, seal + 1);
+  const newline = seal < 0 ? -1 : bytes.indexOf(NEWLINE, seal + 1);
   return newline < 0 ? bytes.length : newline + 1;
 }

@@ -1,5 +1,6 @@
 // Keeps up with one log: verifies what this process has not yet seen, as far as the protected tail.
 
+import { NEWLINE } from '../../portable/bytes.js';
 import type { LogFault } from '../../portable/faults.js';
 import { emptyHead, type Head } from '../../portable/formats.js';
 import { scanFile } from '../../portable/scan.js';
@@ -10,7 +11,6 @@ import { EMPTY_TAIL, isCount, sameTail } from './state.js';
 
 /** How much of the newest log is verified before anything is added to it. */
 const NEWEST_BYTES = 16 << 20;
-const NEWLINE = 0x0a;
 
 /** A place in a log that has been verified, just after a seal. */
 export interface Cursor {

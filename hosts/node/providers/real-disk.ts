@@ -1,14 +1,31 @@
 import { randomUUID } from 'node:crypto';
-import { closeSync, fstatSync, openSync, readdirSync, readSync, realpathSync, statSync, writeFileSync } from 'node:fs';
-import { type FileHandle, mkdir, open, rename, rm } from 'node:fs/promises';
+import {
+  closeSync,
+  fstatSync,
+  fsync,
+  ftruncateSync,
+  mkdirSync,
+  open,
+  openSync,
+  readdirSync,
+  readSync,
+  realpathSync,
+  renameSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
+import { promisify } from 'node:util';
+import { NEWLINE } from '../../portable/bytes.js';
 import { native } from '../native.js';
 import type { Disk } from './disk.js';
 
 const LOCK_SLICE_MS = 5;
-const NEWLINE = 0x0a;
 const WHOLE_FILE = 2 ** 31 - 1;
 
+const openFile = promisify(open);
+const flushFile = promisify(fsync);
 const durableFolders = new Set<string>();
 
 export const realDisk: Disk = {
@@ -25,7 +42,7 @@ export const realDisk: Disk = {
 
   async makeFolder(path, shared = false) {
     const folder = resolve(path);
-    const first = await mkdir(folder, { recursive: true, mode: shared ? 0o755 : 0o700 });
+    const first = mkdirSync(folder, { recursive: true, mode: shared ? 0o755 : 0o700 });
     if (first) durableFolders.delete(folder);
     // A folder that is there already may have been made by a process that died before it could flush the name.
     if (durableFolders.has(folder)) return;
@@ -41,8 +58,8 @@ export const realDisk: Disk = {
   async replace(path, bytes, shared = false) {
     const temporary = join(dirname(path), `.${basename(path)}.${randomUUID()}`);
     try {
-      await changeAndFlush(await open(temporary, 'wx', shared ? 0o644 : 0o600), (file) => file.writeFile(bytes));
-      await rename(temporary, path);
+      await createFlushed(temporary, bytes, shared ? 0o644 : 0o600);
+      renameSync(temporary, path);
     } catch (error) {
       await rm(temporary, { force: true });
       throw error;
@@ -50,7 +67,7 @@ export const realDisk: Disk = {
     await flushPath(dirname(path));
   },
 
-  truncate: async (path, size) => changeAndFlush(await open(path, 'r+'), (file) => file.truncate(size)),
+  truncate: async (path, size) => changeAndFlush(openSync(path, 'r+'), (file) => ftruncateSync(file, size)),
 
   async remove(path) {
     await rm(path, { force: true });
@@ -89,28 +106,31 @@ async function waitForLock(path: string, deadline: number): Promise<(() => void)
   return null;
 }
 
-async function changeAndFlush(file: FileHandle, change?: (file: FileHandle) => Promise<void>): Promise<void> {
+/** Only what may wait for the disk is worth a trip to a thread. */
+async function changeAndFlush(file: number, change?: (file: number) => void): Promise<void> {
   try {
-    await change?.(file);
-    await file.sync();
+    change?.(file);
+    await flushFile(file);
   } finally {
-    await file.close();
+    closeSync(file);
   }
 }
 
-async function flushPath(path: string): Promise<void> {
-  const file = await open(path, 'r').catch(ignoreMissing);
-  if (file) await changeAndFlush(file);
+/** Fails if the file is there. Its name is durable only once its folder is flushed. */
+export async function createFlushed(path: string, content: Uint8Array | string, mode: number): Promise<void> {
+  await changeAndFlush(await openFile(path, 'wx', mode), (file) => writeFileSync(file, content));
 }
 
-function ignoreMissing(error: unknown): undefined {
-  if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
+/** Succeeds if nothing is there. */
+export async function flushPath(path: string): Promise<void> {
+  const file = unlessMissing(() => openSync(path, 'r'));
+  if (file !== undefined) await changeAndFlush(file);
 }
 
 export function unlessMissing<Value>(read: () => Value): Value | undefined {
   try {
     return read();
   } catch (error) {
-    return ignoreMissing(error);
+    if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
   }
 }
