@@ -84,7 +84,7 @@ export async function loadProduction(mutation) {
     diskOn(calls) {
       const imports = {
         native: calls.addon,
-        'node:fs': calls.sync,
+        'node:fs': calls.fs,
         'node:fs/promises': calls.promises,
         'node:crypto': { randomUUID: () => entropy.random.uint32() },
       };

@@ -1,7 +1,7 @@
 // Steps 3 to 5 of a commit: stamp, sign, append, advance. All of it runs under the stream's lock.
 import { Refusal } from '../../../core/codes.js';
 import type { Authority, Judged, Stamped } from '../../portable/authority.js';
-import { concat, toUtf8 } from '../../portable/bytes.js';
+import { toUtf8 } from '../../portable/bytes.js';
 import { ForewritError } from '../../portable/errors.js';
 import type { Grant, Moment } from '../../portable/formats.js';
 import type { Signer } from '../../portable/signer.js';
@@ -56,7 +56,7 @@ export class Commit {
     const { head, claims, line } = authority.seal(stamped.head, this.#signer.publicKey, signature);
     if (!claims.every(checkNow) || !stamped.claims.every(checkNow)) throw forged();
 
-    const bytes = concat([stamped.lines, line]);
+    const bytes = Buffer.concat([stamped.lines, line]);
     const offset = this.#rolls ? 0 : this.#from.tail.offset;
     const stored = await this.follower.write((log) => log.append(head.segment, offset, bytes));
     if (!(stored instanceof Uint8Array) || Buffer.compare(stored, bytes) !== 0) {

@@ -4,17 +4,15 @@ import {
   fstatSync,
   fsync,
   ftruncateSync,
-  mkdirSync,
   open,
   openSync,
   readdirSync,
   readSync,
   realpathSync,
-  renameSync,
   statSync,
   writeFileSync,
 } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { mkdir, rename, rm } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { NEWLINE } from '../../portable/bytes.js';
@@ -42,7 +40,7 @@ export const realDisk: Disk = {
 
   async makeFolder(path, shared = false) {
     const folder = resolve(path);
-    const first = mkdirSync(folder, { recursive: true, mode: shared ? 0o755 : 0o700 });
+    const first = await mkdir(folder, { recursive: true, mode: shared ? 0o755 : 0o700 });
     if (first) durableFolders.delete(folder);
     // A folder that is there already may have been made by a process that died before it could flush the name.
     if (durableFolders.has(folder)) return;
@@ -59,7 +57,7 @@ export const realDisk: Disk = {
     const temporary = join(dirname(path), `.${basename(path)}.${randomUUID()}`);
     try {
       await createFlushed(temporary, bytes, shared ? 0o644 : 0o600);
-      renameSync(temporary, path);
+      await rename(temporary, path);
     } catch (error) {
       await rm(temporary, { force: true });
       throw error;

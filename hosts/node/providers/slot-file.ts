@@ -1,6 +1,6 @@
 // A small value that is changed in place, so that a change costs one flush and needs no free space. The file has two
 // slots, written in turn. Each is a line of JSON after its checksum, so a torn write leaves the other one whole.
-import { concat, fromUtf8, toUtf8 } from '../../portable/bytes.js';
+import { concat, fromUtf8, NEWLINE } from '../../portable/bytes.js';
 import { ForewritError } from '../../portable/errors.js';
 import { sha256Hex } from '../digest.js';
 import type { Disk } from './disk.js';
@@ -8,6 +8,7 @@ import type { Disk } from './disk.js';
 const SLOT_BYTES = 4096;
 const CHECKSUM_DIGITS = 64;
 const MAX_ATTEMPTS = 16;
+const SPACE = 0x20;
 
 interface Contents<Value> {
   bytes: Uint8Array;
@@ -38,16 +39,19 @@ export class SlotFile<Value> {
   /** Writes what `change` makes of the current value, atomically among processes. False if it gives null. */
   async update(change: (value: Value) => Value | null): Promise<boolean> {
     for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-      const current = this.#load();
+      // A write compares the file first, so only a refusal needs to be sure of what the file holds.
+      const remembered = attempt === 0 && this.#known;
+      const current = remembered || this.#load();
       if (!current) throw new ForewritError('STATE-MISSING', `${this.path} is gone; run \`forewrit recover\``);
       const value = change(current.value);
+      if (value === null && remembered) continue;
       if (value === null) return false;
       // The slot about to be overwritten may be the only one on the disk.
       if (!current.durable) await this.secure();
       const serial = current.serial + 1;
       const slot = this.#encode(serial, value);
       if (!(await this.disk.overwrite(this.path, offsetOf(serial), slot, current.bytes))) continue;
-      const bytes = current.bytes.slice();
+      const bytes = Buffer.from(current.bytes);
       bytes.set(slot, offsetOf(serial));
       this.#known = { bytes, serial, value, durable: true };
       return true;
@@ -92,8 +96,11 @@ export class SlotFile<Value> {
 
   #encode(serial: number, value: Value): Uint8Array {
     const json = JSON.stringify({ '@format': this.format, serial, value });
-    const slot = toUtf8(`${`${sha256Hex(json)} ${json}`.padEnd(SLOT_BYTES - 1)}\n`);
-    if (slot.length !== SLOT_BYTES) throw new Error(`a value does not fit a slot of ${this.path}`);
+    const line = `${sha256Hex(json)} ${json}`;
+    if (Buffer.byteLength(line) >= SLOT_BYTES) throw new Error(`a value does not fit a slot of ${this.path}`);
+    const slot = Buffer.allocUnsafe(SLOT_BYTES).fill(SPACE);
+    slot.write(line);
+    slot[SLOT_BYTES - 1] = NEWLINE;
     return slot;
   }
 }
