@@ -7,10 +7,6 @@ import { ForewritError } from '../../portable/errors.js';
 const MAX_DEPTH = 64;
 const MAX_ARGUMENT_BYTES = 8 << 20;
 
-const LONG_TEXT = 48;
-/** A control character, a quotation mark or a backslash. */
-const NEEDS_ESCAPE = /[^ !#-[\]-\uffff]/;
-
 export interface PlainCopy {
   value: unknown;
   text: string;
@@ -18,31 +14,18 @@ export interface PlainCopy {
 
 /** Throws a ForewritError, whose code is the reason to deny with. */
 export function plainCopy(original: unknown): PlainCopy {
-  const copier = new Copier();
   let value: unknown;
   try {
-    value = copier.copy(original, 0);
+    value = new Copier().copy(original, 0);
   } catch (cause) {
     if (cause instanceof Unfit) throw new ForewritError(cause.reason, `args${cause.path} ${cause.what}`);
     throw new ForewritError(Reason.REQUEST_MALFORMED, 'reading the arguments threw', { cause });
   }
-  const text = copier.isMostlyText ? quoteTexts(value) : JSON.stringify(value);
+  const text = JSON.stringify(value);
   if (text.length * 3 > MAX_ARGUMENT_BYTES && Buffer.byteLength(text) > MAX_ARGUMENT_BYTES) {
     throw new ForewritError(Reason.ARGUMENTS_TOO_LARGE, 'args is over the limit of 8 MiB');
   }
   return { value, text };
-}
-
-/** JSON.stringify for a plain copy. It is several times faster over long text that needs no escape, and slower over the rest. */
-function quoteTexts(value: unknown): string {
-  if (typeof value === 'string' && !NEEDS_ESCAPE.test(value)) return `"${value}"`;
-  if (typeof value !== 'object' || value === null) return JSON.stringify(value);
-  const isList = Array.isArray(value);
-  let members = '';
-  for (const key of Object.keys(value)) {
-    members += `${members && ','}${isList ? '' : `${quoteTexts(key)}:`}${quoteTexts((value as Record<string, unknown>)[key])}`;
-  }
-  return isList ? `[${members}]` : `{${members}}`;
 }
 
 class Unfit {
@@ -57,12 +40,7 @@ class Unfit {
 class Copier {
   /** Never more than the size of the JSON. It stops a small value whose parts are shared from unfolding for ever. */
   #size = 0;
-  #parts = 0;
   readonly #ancestors: object[] = [];
-
-  get isMostlyText(): boolean {
-    return this.#size > LONG_TEXT * this.#parts;
-  }
 
   copy(value: unknown, depth: number): unknown {
     if (typeof value === 'string') return this.#text(value);
@@ -131,7 +109,6 @@ class Copier {
 
   #spend(size: number): void {
     this.#size += size;
-    this.#parts++;
     if (this.#size > MAX_ARGUMENT_BYTES)
       throw new Unfit('takes the arguments over the limit of 8 MiB', Reason.ARGUMENTS_TOO_LARGE);
   }
