@@ -1,22 +1,46 @@
 // Loading a hundred small modules would take longer than most commands do. So the module of each everyday
 // command is replaced by a bundle. The library's modules stay as they are.
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { build } from 'esbuild';
 
-const COMMANDS = 'hosts/node/cli/commands';
+const CLI = 'hosts/node/cli';
 const EVERYDAY = ['approve', 'check', 'log', 'pending', 'publish', 'status', 'verify'];
-const OUTPUT = `dist/${COMMANDS}`;
+/** Large, seldom needed, and sharing no state or class with whoever imports it. */
+const APART = 'compare-policy';
+const ENTRIES = ['main', APART, ...EVERYDAY.map((name) => `commands/${name}`)].map((name) => `${CLI}/${name}.ts`);
 
 /** Code that finds files beside itself goes on looking from the place of its own module. */
-const keepPlaces = {
+const keepPlaces = (folder) => ({
   name: 'keep-places',
-  setup({ onLoad }) {
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: new RegExp(`/${APART}\\.js$`) }, () => ({
+      path: `./${relative(folder, `${CLI}/${APART}.js`)}`,
+      external: true,
+    }));
     onLoad({ filter: /\.ts$/ }, ({ path }) => {
-      const place = relative(COMMANDS, path).replace(/\.ts$/, '.js');
+      const place = relative(folder, path).replace(/\.ts$/, '.js');
       const url = `new URL(${JSON.stringify(place)}, import.meta.url).href`;
       return { contents: readFileSync(path, 'utf8').replaceAll('import.meta.url', url), loader: 'ts' };
     });
+  },
+});
+
+/**
+ * Importing a built-in module loads it, and all that its getters would, whether or not the command gets that far.
+ * This loads it when one of its exports is first read.
+ */
+const lazyBuiltins = {
+  name: 'lazy-builtins',
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^node:/ }, ({ path }) => ({ path, namespace: 'builtin' }));
+    onLoad({ filter: /./, namespace: 'builtin' }, ({ path }) => ({
+      // As a prototype, because the bundler keeps that and copies only own properties.
+      contents: `let loaded;
+        const get = (_, name) =>
+          name === '__esModule' ? undefined : (loaded ??= process.getBuiltinModule(${JSON.stringify(path)}))[name];
+        module.exports = Object.create(new Proxy({}, { get }));`,
+    }));
   },
 };
 
@@ -33,13 +57,12 @@ function licencesOf(inputs) {
   return [...folders].sort().map((folder) => `${folder.split('node_modules/').at(-1)}\n\n${textOf(folder)}`);
 }
 
-/** Each on its own, so that it has a second chunk only for what it may never load. Gives its inputs. */
-async function bundle(name) {
+/** One file, since each further one costs more than reading past code that does not run. Gives its inputs. */
+async function bundle(entry) {
   const { metafile } = await build({
-    entryPoints: [`${COMMANDS}/${name}.ts`],
-    outdir: OUTPUT,
+    entryPoints: [entry],
+    outdir: `dist/${dirname(entry)}`,
     bundle: true,
-    splitting: true,
     format: 'esm',
     platform: 'node',
     target: 'node26',
@@ -47,8 +70,9 @@ async function bundle(name) {
     // The build of yaml for Node is CommonJS, which a bundle cannot trim. Its other build is the same code as modules.
     alias: { yaml: './node_modules/yaml/browser/index.js' },
     minifyWhitespace: true,
+    minifySyntax: true,
     lineLimit: 200,
-    plugins: [keepPlaces],
+    plugins: [keepPlaces(dirname(entry)), lazyBuiltins],
     metafile: true,
     logLevel: 'warning',
   });
@@ -56,6 +80,6 @@ async function bundle(name) {
 }
 
 export async function bundleCommands() {
-  const inputs = await Promise.all(EVERYDAY.map(bundle));
+  const inputs = await Promise.all(ENTRIES.map(bundle));
   writeFileSync('dist/THIRD-PARTY-LICENSES.txt', licencesOf(inputs.flat()).join('\n'));
 }

@@ -86,9 +86,10 @@ export class Authority extends Trust {
     this.operations = new Map(Object.entries(release.adapter.body.payload.operations));
   }
 
-  static override async load(platform: Platform, file: Uint8Array | string): Promise<Authority> {
+  /** The keys of `active` were checked when it was activated. */
+  static override async load(platform: Platform, file: Uint8Array | string, active?: Authority): Promise<Authority> {
     const authority = await Authority.reload(platform, file);
-    await requireHonestKeys(authority.trustFile, Refusal.RELEASE_INVALID);
+    await requireHonestKeys(authority.trustFile, Refusal.RELEASE_INVALID, active?.trustFile);
     return authority;
   }
 

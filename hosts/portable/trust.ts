@@ -56,15 +56,20 @@ export async function loadSigned<Summary, File>(
   return { core, summary, file: JSON.parse(text), text };
 }
 
-/** Verifiers disagree about signatures under a key with a torsion component, and no byte check can find one. */
-export async function requireHonestKeys(trust: TrustFile, refusal: string): Promise<void> {
-  const { isTorsionFree } = await import('./signatures-noble.js');
-  const payloads = trust.authorizations.map(({ body }) => body.payload);
-  const keys = new Set([
-    trust.root,
-    ...payloads.flatMap(({ root, grants }) => [root, ...grants.map(({ key }) => key)]),
-  ]);
-  for (const key of keys) {
+/**
+ * Verifiers disagree about signatures under a key with a torsion component, and no byte check can find one.
+ * The keys of `checked` have passed already.
+ */
+export async function requireHonestKeys(trust: TrustFile, refusal: string, checked?: TrustFile): Promise<void> {
+  const known = new Set(checked && keysOf(checked));
+  for (const key of new Set(keysOf(trust))) {
+    if (known.has(key)) continue;
+    const { isTorsionFree } = await import('./signatures-noble.js');
     if (!isTorsionFree(fromHex(key))) throw new ForewritError(refusal, `the key ${key} is not a proper Ed25519 key`);
   }
+}
+
+function keysOf({ root, authorizations }: TrustFile): string[] {
+  const payloads = authorizations.map(({ body }) => body.payload);
+  return [root, ...payloads.flatMap((payload) => [payload.root, ...payload.grants.map(({ key }) => key)])];
 }

@@ -4,7 +4,7 @@ import { build } from 'esbuild';
 import { bundleCommands } from '../bundle-commands.js';
 import { filesUnder, isStale } from '../tools.js';
 
-if (isStale('dist/hosts/node/index.js', 'hosts', 'core/codes.ts', 'package-lock.json')) {
+if (isStale('dist/hosts/node/index.js', 'hosts', 'scripts/bundle-commands.js', 'core/codes.ts', 'package-lock.json')) {
   // What a source file that has since gone left behind must not be packed.
   rmSync('dist/hosts', { recursive: true, force: true });
   await build({

@@ -1,4 +1,4 @@
-import { copyFileSync, cpSync, existsSync, rmSync } from 'node:fs';
+import { copyFileSync, cpSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
@@ -41,6 +41,16 @@ test('a mistake in the policy, or in what to revoke, leaves the active policy as
   assert.is(project.cli('revoke', 'key', 'admin', '--json').json.error.code, 'KEY-LAST');
   assert.is(project.cli('revoke', 'key', 'receipt', '--json').json.error.code, 'KEY-MISSING');
   assert.equal([generationOf(project), project.receipts().length], [1, 1]);
+});
+
+test('a key with a torsion component is never activated', () => {
+  const project = Project.create();
+  const { cases } = JSON.parse(readFileSync(new URL('../../vectors/ed25519.json', import.meta.url), 'utf8'));
+  const { key } = cases.find(({ name }) => name === 'key plus 4T, valid either way');
+  const { status, stderr } = project.cli('rotate', '--add', 'odd', '--as', 'approver', '--public-key', key);
+  assert.is(status, 2);
+  assert.match(stderr, `the key ${key} is not a proper Ed25519 key`);
+  assert.not.match(project.must('status').stdout, 'odd');
 });
 
 test('every key can be rotated under a running gate, and the whole log still verifies against the first root', async () => {

@@ -121,8 +121,8 @@ export const MUTATIONS = {
   },
   'the flush after a removal': {
     file: 'providers/real-disk.js',
-    remove: 'await rm(path, { force: true });\n    await flushPath(dirname(path));',
-    insert: 'await rm(path, { force: true });',
+    remove: 'rm(path, { force: true });\n    await flushPath(dirname(path));',
+    insert: 'rm(path, { force: true });',
     faults: under({ 'garbled write': [0.9, /fallback/], 'provider error': [0.3, /primary.append/] }),
   },
   'the flush of cases': { file: 'providers/file-cases.js', remove: 'await this.disk.flush(path);', faults: NO_FAULT },

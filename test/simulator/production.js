@@ -85,7 +85,6 @@ export async function loadProduction(mutation) {
       const imports = {
         native: calls.addon,
         'node:fs': calls.fs,
-        'node:fs/promises': calls.promises,
         'node:crypto': { randomUUID: () => entropy.random.uint32() },
       };
       return disk(imports, { performance: calls.performance }).realDisk;

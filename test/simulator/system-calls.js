@@ -126,6 +126,7 @@ export function systemCalls(world, owner) {
   };
 
   const fs = {
+    promises,
     readdirSync: (path) => [...find(path).cache.keys()],
     realpathSync: (path) => path,
     statSync(path) {
@@ -148,5 +149,5 @@ export function systemCalls(world, owner) {
     closeSync() {},
   };
 
-  return { addon, promises, fs, performance: { now: () => scheduler.now } };
+  return { addon, fs, performance: { now: () => scheduler.now } };
 }

@@ -34,7 +34,7 @@ async function run(): Promise<Report | number> {
     const fix = `${suggestion(name, names)} See \`forewrit --help\``.trimStart();
     throw new ForewritError('USAGE', `there is no command ${JSON.stringify(name)}. ${fix}`);
   }
-  const { command } = (await import(`./commands/${name}.js`)) as { command: Command };
+  const { command } = (await import(new URL(`./commands/${name}.js`, import.meta.url).href)) as { command: Command };
   if (isHelp || ownWords.includes('--help') || ownWords.includes('-h'))
     return { json: { help: helpFor(name, command) }, text: helpFor(name, command) };
   return command.run(invocationOf(name, command, ownWords.toSpliced(at, 1)));

@@ -41,7 +41,7 @@ export async function prepareActivation(
   );
   const former = await deadline.within('artifact store', formerHeads(providers));
   const heads = furthestOf([...former, ...[...others, stream].flatMap(sealedHeads)]);
-  const next = await Authority.load(surroundings.platform, await make(before, heads));
+  const next = await Authority.load(surroundings.platform, await make(before, heads), before);
   before.requireSuccessor(next);
   if (next.expires <= coordinator.now()) {
     throw new ForewritError(

@@ -90,6 +90,6 @@ function isWrongKind(issue: Issue): boolean {
 
 /** Reports all that does not fit the schema. Afterwards a place that is not faulty holds what the schema says. */
 export function checkSchema(root: Place): void {
-  const { error } = policySchema.safeParse(root.value, { error: () => ({ message: '' }) });
+  const { error } = policySchema.safeParse(root.value, { jitless: true, error: () => ({ message: '' }) });
   for (const issue of error?.issues ?? []) report(issue, root, []);
 }

@@ -6,13 +6,13 @@ import {
   ftruncateSync,
   open,
   openSync,
+  promises,
   readdirSync,
   readSync,
   realpathSync,
   statSync,
   writeFileSync,
 } from 'node:fs';
-import { mkdir, rename, rm } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { NEWLINE } from '../../portable/bytes.js';
@@ -40,7 +40,7 @@ export const realDisk: Disk = {
 
   async makeFolder(path, shared = false) {
     const folder = resolve(path);
-    const first = await mkdir(folder, { recursive: true, mode: shared ? 0o755 : 0o700 });
+    const first = await promises.mkdir(folder, { recursive: true, mode: shared ? 0o755 : 0o700 });
     if (first) durableFolders.delete(folder);
     // A folder that is there already may have been made by a process that died before it could flush the name.
     if (durableFolders.has(folder)) return;
@@ -57,9 +57,9 @@ export const realDisk: Disk = {
     const temporary = join(dirname(path), `.${basename(path)}.${randomUUID()}`);
     try {
       await createFlushed(temporary, bytes, shared ? 0o644 : 0o600);
-      await rename(temporary, path);
+      await promises.rename(temporary, path);
     } catch (error) {
-      await rm(temporary, { force: true });
+      await promises.rm(temporary, { force: true });
       throw error;
     }
     await flushPath(dirname(path));
@@ -68,7 +68,7 @@ export const realDisk: Disk = {
   truncate: async (path, size) => changeAndFlush(openSync(path, 'r+'), (file) => ftruncateSync(file, size)),
 
   async remove(path) {
-    await rm(path, { force: true });
+    await promises.rm(path, { force: true });
     await flushPath(dirname(path));
   },
 
