@@ -15,7 +15,8 @@ struct Range {
 };
 
 constexpr Range TURNSTILE{0, 1}, HELD{1, 1}, BOTH{0, 2};
-constexpr std::chrono::microseconds POLL_INTERVAL{50};
+// Only whoever is next needs to be prompt. The rest would take the processor from the holder.
+constexpr std::chrono::microseconds NEXT_POLLS_EVERY{50}, REST_POLL_EVERY{500};
 
 int setLock(int fd, short type, Range range) {
   struct flock request = {};
@@ -50,10 +51,10 @@ bool Lock::takeNow() {
 // Polls, because a blocking fcntl has no deadline and would strand a thread of the pool.
 bool Lock::takeWithin(Patience patience) {
   const auto started = std::chrono::steady_clock::now();
-  for (const Range range : {TURNSTILE, HELD}) {
+  for (const auto& [range, interval] : {std::pair{TURNSTILE, REST_POLL_EVERY}, std::pair{HELD, NEXT_POLLS_EVERY}}) {
     while (!take(file, range)) {
       if (std::chrono::steady_clock::now() - started >= patience) return false;
-      std::this_thread::sleep_for(POLL_INTERVAL);
+      std::this_thread::sleep_for(interval);
     }
   }
   leaveTurnstile(file);
