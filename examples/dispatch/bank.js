@@ -86,16 +86,14 @@ export class Bank {
     const { before, after, summary } = this.ledger.plan(account, cents);
     const { subject_id, workload_id, session_id, task_id, tool, target } = live;
     const plan = {
-      ...{
-        action_id: requestId,
-        action_profile: 'withdrawal',
-        subject_id,
-        workload_id,
-        session_id,
-        task_id,
-        tool,
-        target,
-      },
+      action_id: requestId,
+      action_profile: 'withdrawal',
+      subject_id,
+      workload_id,
+      session_id,
+      task_id,
+      tool,
+      target,
       parameters: { cents },
       state_binding: {
         provider_profile: 'ledger',

@@ -7,7 +7,7 @@ export function cachedByKey<Value>(derive: (key: Uint8Array<ArrayBuffer>) => Val
   let last: Entry | undefined;
   return (key) => {
     if (last && sameKey(last.key, key)) return last.value;
-    const name = String.fromCharCode(...key);
+    const name = Reflect.apply(String.fromCharCode, undefined, key);
     last = entries.get(name);
     if (!last) {
       const copy = new Uint8Array(key);

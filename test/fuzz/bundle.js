@@ -1,7 +1,7 @@
 // Approval bundles. The vectors' private keys are not kept, so a host that believes every signature stands in for them.
 import { equal, match, ok } from 'node:assert/strict';
 import { checkAuthorizationOn } from '../../dist/hosts/portable/dispatch/check-authorization.js';
-import { judge } from '../../dist/hosts/portable/dispatch/judge.js';
+import { judge, pack } from '../../dist/hosts/portable/dispatch/judge.js';
 import { sha256 } from '../../scripts/vectors/log-writer.js';
 import { core } from '../support/json-core.js';
 import { allVectors } from '../support/vectors.js';
@@ -45,7 +45,7 @@ export async function believedBundle(random) {
   }
   const signed = [];
   const believe = (claim, message) => signed.push([claim, Buffer.from(message)]) > 0;
-  const verdict = await judge(core, believe, files, { stage: random.pick(STAGES), requestId, now });
+  const verdict = await judge(core, believe, pack(files), { stage: random.pick(STAGES), requestId, now });
   match(verdict.reason_code, /^[a-z_\d]+$/);
   if (verdict.outcome !== 'PASS') return false;
   ok(signed.length > 0);

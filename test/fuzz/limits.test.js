@@ -8,7 +8,7 @@ import { createVerifier } from '../../dist/hosts/edge/index.js';
 import { compilePolicy } from '../../dist/hosts/node/policy/compile.js';
 import { openCheckpoint } from '../../dist/hosts/portable/checkpoint.js';
 import { Core } from '../../dist/hosts/portable/core.js';
-import { judge } from '../../dist/hosts/portable/dispatch/judge.js';
+import { judge, pack } from '../../dist/hosts/portable/dispatch/judge.js';
 import { checkLog, openTrust } from '../../dist/hosts/portable/verify-log.js';
 import { ALLOW, textOf as joined, keyOf, LogWriter, trustFile } from '../../scripts/vectors/log-writer.js';
 import { textOf } from '../support/json-core.js';
@@ -61,7 +61,7 @@ const INBOX = `inbox/${bundle.request_id}`;
 /** With every signature believed, and no gate decision to match. */
 async function bundleReason(more, requestId = bundle.request_id) {
   const question = { stage: 'issue', requestId, now: bundle.now };
-  return (await judge(core, () => true, { ...bundle.files, ...more }, question)).reason_code;
+  return (await judge(core, () => true, pack({ ...bundle.files, ...more }), question)).reason_code;
 }
 
 /** These inputs have other faults, so all that is asked is whether the limit is the reason. */

@@ -2,7 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { Event } from '../../../core/codes.js';
 import { fromUtf8, toUtf8 } from '../../portable/bytes.js';
-import type { Files, Judgement, Question } from '../../portable/dispatch/judge.js';
+import { type Files, type Judgement, type Packed, pack, type Question } from '../../portable/dispatch/judge.js';
 import type { Outcome } from '../../portable/formats.js';
 import { sha256Hex } from '../digest.js';
 import { Deadline } from '../evidence/deadline.js';
@@ -43,6 +43,8 @@ export class Attempt {
   readonly #check = newChecker();
   #control: Files = {};
   #own: Files = {};
+  /** Both of those. */
+  #packed!: Packed;
   /** The last verdict that the bundle is good, and its time. */
   #authorized!: Judgement;
   #since = '';
@@ -65,6 +67,7 @@ export class Attempt {
     this.#own = requestSnapshot(given, requestId);
     this.unsaved = this.#own;
     this.#control = await this.#readControl();
+    this.#packed = pack({ ...this.#control, ...this.#own });
     const moment = await this.#readMoment();
 
     // The bundle is judged while the disk takes the beginning. What is wrong with the bundle is reported first.
@@ -101,9 +104,9 @@ export class Attempt {
     return { live: this.live, now: timeOn(this.clock) };
   }
 
-  async #authorize(control: Files, moment: Moment): Promise<void> {
+  async #authorize(files: Packed, moment: Moment): Promise<void> {
     const question = { stage: 'dispatch', requestId: this.requestId as string, ...moment } as const;
-    const judgement = await this.#check({ ...control, ...this.#own }, question);
+    const judgement = await this.#check(files, question);
     Object.assign(this.facts, judgement);
     this.#authorized = requirePass(judgement);
     this.#since = moment.now;
@@ -112,7 +115,7 @@ export class Attempt {
 
   async #authorizeAndRoute(moment: Moment, requestId: string): Promise<{ conversation: Conversation; route: Route }> {
     const { deadline } = this;
-    await this.#authorize(this.#control, moment);
+    await this.#authorize(this.#packed, moment);
     const files = { ...this.#control, ...this.#own };
     const conversation = new Conversation(this.#check, files, requestId, deadline.milliseconds);
     this.conversation = conversation;
@@ -122,8 +125,9 @@ export class Attempt {
   /** With the clock, the control documents and the execution context all read afresh. */
   async #authorizeAgain(): Promise<void> {
     const control = await this.#readControl();
-    await this.#authorize(control, await this.#readMoment());
-    if (!sameFiles(control, this.#control)) throw new Stop('FAIL', 'control_documents_changed');
+    const isSame = sameFiles(control, this.#control);
+    await this.#authorize(isSame ? this.#packed : pack({ ...control, ...this.#own }), await this.#readMoment());
+    if (!isSame) throw new Stop('FAIL', 'control_documents_changed');
   }
 
   /** Shows that a decision can be signed and published. Gives what a reconciliation needs. */

@@ -4,9 +4,9 @@ import { Core } from '../../portable/core.js';
 import { checkOnEitherCurve } from '../../portable/dispatch/check-authorization.js';
 import {
   type CheckFileClaim,
-  type Files,
   type Judgement,
   judge,
+  type Packed,
   type Question,
 } from '../../portable/dispatch/judge.js';
 import type { CheckSignature } from '../../portable/signatures.js';
@@ -14,7 +14,7 @@ import { cachedByKey } from '../../portable/signatures-keys.js';
 import { coreModule } from '../core-module.js';
 import { checkInPool, checkNow, verifyInPool } from '../signatures.js';
 
-export type Checker = (files: Files, question: Question) => Promise<Judgement>;
+export type Checker = (files: Packed, question: Question) => Promise<Judgement>;
 
 let core: Core | undefined;
 

@@ -1,6 +1,8 @@
 // The issuing side (AID-H-018.003): the gate decision, and its replay by a verifier with a key of its own.
+
 import { randomBytes } from 'node:crypto';
 import type { Files, GateOutcome, Judgement, Question } from '../../portable/dispatch/judge.js';
+import { pack } from '../../portable/dispatch/judge.js';
 import { sha256Hex } from '../digest.js';
 import { DEFAULT_DEADLINE_MS } from '../evidence/coordinator.js';
 import { Deadline } from '../evidence/deadline.js';
@@ -48,7 +50,7 @@ const deadlineOf = (options: VerifierOptions): Deadline =>
 async function judgeRequest(options: VerifierOptions, own: Files, question: Question): Promise<Judged> {
   try {
     const control = controlSnapshot(await deadlineOf(options).within('control source', options.control()));
-    return await newChecker()({ ...control, ...own }, question);
+    return await newChecker()(pack({ ...control, ...own }), question);
   } catch (cause) {
     return { outcome: 'ERROR', reason_code: DEPENDENCY_ERROR, cause };
   }

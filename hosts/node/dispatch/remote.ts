@@ -1,8 +1,10 @@
 // Providers over mutual TLS 1.3. Nothing here follows a redirect, retries, or reads a proxy from the environment.
+import type { IncomingMessage } from 'node:http';
 import { Agent, request } from 'node:https';
 import { createSecureContext } from 'node:tls';
 import { MAX_FILE_BYTES } from '../../portable/dispatch/judge.js';
 import { sha256Hex } from '../digest.js';
+import { readBody } from './body.js';
 import type { ProviderRecord } from './formats.js';
 import type { Message, Reply, Route, Routes } from './route.js';
 import { Stop } from './stop.js';
@@ -65,25 +67,25 @@ export function remoteRoutes({
   return Object.assign(routes, { close });
 }
 
-function post(url: URL, agent: Agent, { body, headers }: Message, signal: AbortSignal, limit: number): Promise<Reply> {
-  return new Promise((resolve, reject) => {
-    const outgoing = request(url, { method: 'POST', agent, headers, signal }, (response) => {
-      const status = response.statusCode as number;
-      const signature = response.headers['aidefend-signature'] as string | undefined;
-      const chunks: Buffer[] = [];
-      let size = 0;
-      response.on('data', (chunk: Buffer) => {
-        size += chunk.length;
-        if (size <= limit) return chunks.push(chunk);
-        // A refusal is a refusal, however long its explanation.
-        if (status >= 300) resolve({ status });
-        else reject(new Stop('ERROR', 'provider_response_exceeds_signed_cap'));
-        outgoing.destroy();
-      });
-      response.on('end', () => resolve({ status, body: Buffer.concat(chunks), signature }));
-      response.on('error', reject);
-    });
-    outgoing.on('error', reject);
-    outgoing.end(body);
-  });
+async function post(
+  url: URL,
+  agent: Agent,
+  { body, headers }: Message,
+  signal: AbortSignal,
+  limit: number,
+): Promise<Reply> {
+  const outgoing = request(url, { method: 'POST', agent, headers });
+  // The `signal` option does the same, at the cost of watching the whole stream.
+  signal.addEventListener('abort', () => outgoing.destroy(signal.reason));
+  const response = await new Promise<IncomingMessage>((resolve, reject) =>
+    outgoing.on('response', resolve).on('error', reject).end(body),
+  );
+  const status = response.statusCode as number;
+  const received = await readBody(response, limit);
+  if (received)
+    return { status, body: received, signature: response.headers['aidefend-signature'] as string | undefined };
+  outgoing.destroy();
+  // A refusal is a refusal, however long its explanation.
+  if (status >= 300) return { status };
+  throw new Stop('ERROR', 'provider_response_exceeds_signed_cap');
 }

@@ -1,7 +1,9 @@
 // A fresh look at the resource of an attempt whose effect is not known. Only the observer is ever called.
+
 import { Event } from '../../../core/codes.js';
 import { toUtf8 } from '../../portable/bytes.js';
 import type { Judgement } from '../../portable/dispatch/judge.js';
+import { pack } from '../../portable/dispatch/judge.js';
 import { sha256Hex } from '../digest.js';
 import { DEFAULT_TIMEOUT_MS } from './attempt.js';
 import { type Beginning, filesOf, reviewName } from './attempt-files.js';
@@ -26,7 +28,7 @@ export async function observeAgain(
   const files = { ...controlSnapshot(await options.control()), ...requestSnapshot(filesOf(beginning), requestId) };
   const check = newChecker();
   const since = timeOn(clock);
-  requirePass(await check(files, { stage: 'route', requestId, now: since }));
+  requirePass(await check(pack(files), { stage: 'route', requestId, now: since }));
   const conversation = new Conversation(check, files, requestId, timeoutMs);
   const { asked, reply } = await conversation.observe(await conversation.route(options.routes));
   const { finding } = await conversation.accept(reply, { stage: 'review', asked, since, now: timeOn(clock) });

@@ -1,5 +1,5 @@
 // How the dispatcher reaches a provider, and what it makes of the replies.
-import type { Files, Judgement, Question } from '../../portable/dispatch/judge.js';
+import { type Files, type Judgement, type Packed, pack, type Question } from '../../portable/dispatch/judge.js';
 import { sha256Hex } from '../digest.js';
 import type { Awaitable } from '../ports.js';
 import { canonicalBytes, parseDocument } from './canonical.js';
@@ -52,14 +52,20 @@ export class Conversation {
   readonly replies: { status: number; body: string; signature: string | null }[] = [];
   readonly #plan: Uint8Array;
   readonly #binding: Binding;
+  /** No reply is judged by the evidence, so that is left out. */
+  readonly #packed: Packed;
 
   constructor(
     private readonly check: Checker,
-    private readonly files: Files,
+    files: Files,
     private readonly requestId: string,
     private readonly timeoutMs: number,
   ) {
-    this.#plan = files[requestPaths(requestId).action] as Uint8Array;
+    const paths = requestPaths(requestId);
+    this.#packed = pack(
+      Object.fromEntries(Object.entries(files).filter(([path]) => !path.startsWith(paths.artifacts))),
+    );
+    this.#plan = files[paths.action] as Uint8Array;
     this.action = parseDocument(this.#plan);
     const { action_id, evidence_profile, state_binding } = this.action;
     const { policy_version } = parseDocument<Binding>(files[CONTROL.policy] as Uint8Array);
@@ -113,10 +119,10 @@ export class Conversation {
       throw new Stop('ERROR', 'provider_response_error', `the provider answered ${status}`);
     if (!SIGNATURE_HEADER.test(signature)) throw new Stop('FAIL', 'provider_signature_missing_or_invalid');
     const bundle = legacyBundle(Buffer.from(signature, 'base64').toString('base64'));
-    const judgement = await this.check(
-      { ...this.files, reply: body, 'reply.sig': bundle },
-      { ...question, requestId: this.requestId },
-    );
+    const judgement = await this.check(pack({ reply: body, 'reply.sig': bundle }, this.#packed), {
+      ...question,
+      requestId: this.requestId,
+    });
     return { ...requirePass(judgement), digest: sha256Hex(body) };
   }
 

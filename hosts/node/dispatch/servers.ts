@@ -4,6 +4,7 @@ import { createServer, type Server } from 'node:https';
 import { MAX_FILE_BYTES } from '../../portable/dispatch/judge.js';
 import { ForewritError } from '../../portable/errors.js';
 import type { Awaitable } from '../ports.js';
+import { readBody } from './body.js';
 import { answerExecution, answerObservation, type ExecutorOptions, type ObserverOptions } from './provider.js';
 import type { Message, Reply } from './route.js';
 
@@ -42,12 +43,6 @@ function serve({ tls, onError = console.error }: ServerOptions, answer: (message
 
 async function replyTo(request: IncomingMessage, answer: (message: Message) => Promise<Reply>): Promise<Reply> {
   if (request.method !== 'POST') return { status: 405 };
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of request.iterator({ destroyOnReturn: false })) {
-    size += chunk.length;
-    if (size > MAX_FILE_BYTES) return { status: 413 };
-    chunks.push(chunk);
-  }
-  return answer({ body: Buffer.concat(chunks), headers: request.headers });
+  const body = await readBody(request, MAX_FILE_BYTES);
+  return body ? answer({ body, headers: request.headers }) : { status: 413 };
 }

@@ -1,6 +1,8 @@
 // Gathers the approvals of a waiting request. They are kept beside it, and go when it does.
+
 import { Event } from '../../../core/codes.js';
 import type { Files } from '../../portable/dispatch/judge.js';
+import { pack } from '../../portable/dispatch/judge.js';
 import { ForewritError } from '../../portable/errors.js';
 import type { Signer } from '../../portable/signer.js';
 import { parseDocument } from '../dispatch/canonical.js';
@@ -82,7 +84,11 @@ export class Quorums {
   /** The core's reason against a bundle, but for approvals that it has yet to get. */
   async #faultOf(requestId: string, bundle: Files): Promise<string | undefined> {
     const files = { ...bundle, ...controlOf(this.coordinator.authority) };
-    const { outcome, reason_code } = await newChecker()(files, { stage: 'issue', requestId, now: timeOn(this.clock) });
+    const { outcome, reason_code } = await newChecker()(pack(files), {
+      stage: 'issue',
+      requestId,
+      now: timeOn(this.clock),
+    });
     return outcome === 'PASS' || reason_code === INCOMPLETE ? undefined : reason_code;
   }
 

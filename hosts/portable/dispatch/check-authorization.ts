@@ -4,7 +4,7 @@ import type { CheckSignature } from '../signatures.js';
 import { cachedByKey } from '../signatures-keys.js';
 import { isTorsionFree } from '../signatures-noble.js';
 import type { Platform } from '../trust.js';
-import { type CheckFileClaim, type Files, type GateOutcome, judge } from './judge.js';
+import { type CheckFileClaim, type Files, type GateOutcome, judge, pack } from './judge.js';
 
 export interface AuthorizationInput {
   files: Files;
@@ -45,6 +45,6 @@ export async function checkAuthorizationOn(
   { files, requestId, now }: AuthorizationInput,
 ): Promise<AuthorizationVerdict> {
   const check = checkOnEitherCurve(platform.check, checkP256WithWebCrypto);
-  const verdict = await judge(new Core(platform.module), check, files, { stage: 'dispatch', requestId, now });
+  const verdict = await judge(new Core(platform.module), check, pack(files), { stage: 'dispatch', requestId, now });
   return { outcome: verdict.outcome, reasonCode: verdict.reason_code };
 }

@@ -65,23 +65,39 @@ export interface FileClaim {
 
 export type CheckFileClaim = (claim: FileClaim, message: Uint8Array) => boolean | Promise<boolean>;
 
-export async function judge(core: Core, check: CheckFileClaim, files: Files, question: Question): Promise<Judgement> {
-  const index: Record<string, object> = Object.create(null);
-  const contents = new Map<string, Uint8Array>();
-  let size = 0;
+/** Files as the core takes them. An attempt packs them once, and has them judged many times. */
+export interface Packed {
+  /** The members of a JSON object, each after a comma. */
+  index: string;
+  contents: ReadonlyMap<string, Uint8Array>;
+  size: number;
+}
+
+/** The files of `onto` come first, and must have other paths. */
+export function pack(files: Files, onto?: Packed): Packed {
+  let { index = '', size = 0 } = onto ?? {};
+  const contents = new Map(onto?.contents);
   for (const [path, file] of Object.entries(files)) {
     const bytes = typeof file === 'string' ? toUtf8(file) : file;
+    index += `,${JSON.stringify(path)}:`;
     if (!ArrayBuffer.isView(bytes))
-      index[path] = { [bytes && 'oversized' in Object(bytes) ? 'oversized' : 'irregular']: true };
-    else if (bytes.length > Math.min(MAX_FILE_BYTES, MAX_BUNDLE_BYTES - size)) index[path] = { oversized: true };
+      index += bytes && 'oversized' in Object(bytes) ? '{"oversized":true}' : '{"irregular":true}';
+    else if (bytes.length > Math.min(MAX_FILE_BYTES, MAX_BUNDLE_BYTES - size)) index += '{"oversized":true}';
     else {
-      index[path] = { from: size, to: size + bytes.length };
+      index += `{"from":${size},"to":${size + bytes.length}}`;
       size += bytes.length;
       contents.set(path, bytes);
     }
   }
-  const run = (forged: number) =>
-    core.run('check_dispatch', `${JSON.stringify({ ...question, files: index, forged })}\n`, ...contents.values());
+  return { index, contents, size };
+}
+
+export async function judge(core: Core, check: CheckFileClaim, files: Packed, question: Question): Promise<Judgement> {
+  const { index, contents } = files;
+  const run = (forged: number) => {
+    const options = JSON.stringify({ ...question, forged }).slice(1);
+    return core.run('check_dispatch', `{"files":{${index.slice(1)}},${options}\n`, ...contents.values());
+  };
 
   const [verdict, claims] = run(-1);
   const judgement = parseUtf8<Judgement>(verdict);
