@@ -18,6 +18,7 @@ import { LocalNonces } from '../dist/hosts/node/providers/local-nonces.js';
 import { MemoryDisk } from '../dist/hosts/node/providers/memory-disk.js';
 import { checkAuthorizationOn } from '../dist/hosts/portable/dispatch/check-authorization.js';
 import { seeded } from './support/random.js';
+import { vectorText } from './support/vectors.js';
 
 const NOW = Date.parse('2030-03-01T00:00:00Z');
 const at = (seconds) => ({ now: () => NOW + seconds * 1000 });
@@ -215,9 +216,27 @@ test('no change of one byte in a document is authorized', async () => {
   }
 });
 
+test('a key file that is empty or cut short is a named refusal', async () => {
+  const { files, request_id: requestId, now } = JSON.parse(vectorText('dispatch/valid-one-approval.json'));
+  const path = 'control/trust-root.pub';
+  for (const length of [0, 20, 60]) {
+    const cut = { ...files, [path]: files[path].slice(0, length) };
+    assert.equal(await checkAuthorizationOn(nodePlatform(), { files: cut, requestId, now }), {
+      outcome: 'FAIL',
+      reasonCode: 'signature_invalid',
+    });
+  }
+});
+
 test('long integers keep their digits, and fractions are refused', () => {
   const value = { big: -(10n ** 30n), safe: 2 ** 53 - 1, text: 'a\\"12345678901234567890' };
   assert.equal(parseDocument(canonicalBytes(value)), value);
+  assert.equal(parseDocument('[9007199254740993,\n -9007199254740992, 0.12345678901234567, 1e20]'), [
+    9007199254740993n,
+    -9007199254740992n,
+    0.12345678901234566,
+    1e20,
+  ]);
   for (const amount of [0.5, Number.NaN, 2 ** 53])
     assert.throws(() => canonicalBytes({ amount }), /"amount" is not an exact integer/);
 });

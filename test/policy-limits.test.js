@@ -24,7 +24,7 @@ const LIMITS = [
   ],
   [64, /65 items; the limit is 64/, (n) => withConditions(many(n, (i) => `{ field: args.n, equals: ${i} }`))],
   [128, /129 items; the limit is 128/, (n) => withConditions(`{ field: args.n, in: [${many(n, String)}] }`)],
-  [22, /23 items; the limit is 22/, (n) => `${BASE}taints: [${many(n, (i) => `t${i}`)}]`],
+  [23, /24 items; the limit is 23/, (n) => `${BASE}taints: [${many(n, (i) => `t${i}`)}]`],
   [16, /nested 17 deep; the limit is 16/, (n) => withArgs(`a: { b.c: ${'list of '.repeat(n - 3)}string }`)],
   [512, /longer than 512 characters/, (n) => withArgs(`${'a'.repeat(n)}: string`)],
   [128, /up to 128 letters/, (n) => `${BASE}taints: ${'t'.repeat(n)}`],

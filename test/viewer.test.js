@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { appendFileSync, cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { basename, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { hasProgram, needing } from './support/needs.js';
@@ -32,6 +33,8 @@ async function makeHistory() {
   await gate.close();
   project.publish(POLICY.replace('agents: [bot]', 'agents: [bot, helper]'));
   project.must('rotate', 'receipt');
+  // The chart's bars are a second wide, and its last must not hold those changes.
+  await sleep(1000);
   appendFileSync(project.files()[0], '{"agent":"torn');
   gate = await project.open();
   await gate.call('read', {}, { agent: 'helper' });

@@ -15,7 +15,7 @@ export function readKey(pem: Span): Span {
   let from = 0;
   while (from < pem.length && !pem.slice(from, pem.length).startsWith(PEM_START)) from++;
   from += PEM_START.length;
-  const der = fromBase64(pem.slice(from, pem.indexOf(0x2d, from)), true);
+  const der = fromBase64(pem.slice(from, max(from, pem.indexOf(0x2d, from))), true);
   const hex = toHex(der);
   if (der.length === 91 && hex.startsWith(P256_PREFIX)) return der.slice(27, 91);
   const key = der.slice(12, 44);

@@ -2,6 +2,8 @@
 import { once } from 'node:events';
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
+import { ForewritError } from '../portable/errors.js';
+import { bytesIn } from './verifying/segments.js';
 
 /** Less than this is read sooner than a thread starts. */
 const BYTES_PER_THREAD = 16 << 20;
@@ -48,8 +50,7 @@ export async function onEveryCore<Item, Result>(items: Item[], job: Job<Item, Re
   }
 
   const tasks = items.flatMap((item) => job.taskOf(item) ?? []);
-  const bytes = tasks.reduce((sum, { size }) => sum + size, 0);
-  const threads = Math.min(availableParallelism(), MAX_THREADS, tasks.length, bytes / BYTES_PER_THREAD);
+  const threads = Math.min(availableParallelism(), MAX_THREADS, tasks.length, bytesIn(tasks) / BYTES_PER_THREAD);
   const workers = Array.from(
     { length: Math.max(0, Math.floor(threads) - 1) },
     () => new Worker(job.script, { workerData: job.workerData, execArgv: [] }),
@@ -58,7 +59,7 @@ export async function onEveryCore<Item, Result>(items: Item[], job: Job<Item, Re
     const helping = workers.map(
       (worker) =>
         new Promise<void>((resolve, reject) => {
-          worker.on('error', reject);
+          worker.on('error', (error) => reject(revived(error)));
           once(worker, 'online')
             .then(() => takeInTurn((item) => sendTo(worker, item)))
             .then(resolve, reject);
@@ -70,6 +71,12 @@ export async function onEveryCore<Item, Result>(items: Item[], job: Job<Item, Re
     end = 0;
     await Promise.all(workers.map((worker) => worker.terminate()));
   }
+}
+
+/** An error that crosses threads keeps its fields, but not its class. */
+function revived(error: unknown): unknown {
+  const { name, code, message } = error as ForewritError;
+  return name === 'ForewritError' ? new ForewritError(code, message, { cause: error }) : error;
 }
 
 /** Lets the event loop turn between chunks, so that a worker never waits long for its next segment. */

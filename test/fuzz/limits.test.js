@@ -1,10 +1,15 @@
 // Limits at their value and one past it. Those of JSON, logs, policies and the gate are tried beside their other tests.
+
 import { execFileSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import canonicalize from 'canonicalize';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { chosenSources } from '../../dist/hosts/browser/files/intake.js';
+import { readWhole } from '../../dist/hosts/browser/files/source.js';
+import { Bundle } from '../../dist/hosts/browser/verify/check-bundle.js';
 import { createVerifier } from '../../dist/hosts/edge/index.js';
+import { Waiting } from '../../dist/hosts/node/gate/waiting.js';
 import { compilePolicy } from '../../dist/hosts/node/policy/compile.js';
 import { openCheckpoint } from '../../dist/hosts/portable/checkpoint.js';
 import { Core } from '../../dist/hosts/portable/core.js';
@@ -132,6 +137,33 @@ const LIMITS = {
       const request = new Request('http://127.0.0.1/log', { method: 'POST', body: joined(log.lines), headers });
       const answer = await (await createVerifier({ module: platform.module, trust: file }).fetch(request)).json();
       expect(answer.error?.message ?? answer.complete, true);
+    },
+  ],
+  'bytes of requests that wait': [
+    256 * MIB,
+    /no room/,
+    (count) => {
+      const call = { request: { operation: 'pay', agent: 'bot' }, argsText: '{"to":"größe"}' };
+      const draft = (entries) => new Waiting().draft(call, 'a'.repeat(64), 0, entries);
+      if (!draft([{ size: count - draft([]).entry.size }])) throw new Error('no room');
+    },
+  ],
+  'files in the viewer': [
+    50_000,
+    /over 50,000 files/,
+    (count) => chosenSources(Array(count).fill({ name: 'a.jsonl', size: 0 })),
+  ],
+  'bytes in a file that the viewer reads whole': [
+    64 * MIB,
+    /limit of 64 MiB/,
+    (size) => readWhole({ path: 'trust.json', size, content: new Blob([new Uint8Array(size)]) }),
+  ],
+  "requests in the viewer's inbox": [
+    100,
+    /over 100 requests/,
+    (count) => {
+      const plan = (name) => ({ path: `inbox/${name}/action-plan.json`, size: 2, content: new Blob(['{}']) });
+      return Array.fromAsync(Bundle.allIn(platform, names(count).map(plan)));
     },
   ],
   'approvals in a profile': [16, /1 to 16/, (count) => profile({ count })],

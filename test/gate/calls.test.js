@@ -185,8 +185,12 @@ test('a gate that cannot write cases denies, and is not ready until it can', asy
   assert.is((await gate.call('pay', PAY, BOT)).reason, 'PEP-EVIDENCE-UNAVAILABLE');
   await new Promise((resolve) => setTimeout(resolve, 1200));
   assert.is(gate.health().ready, false);
+  const blocked = project.cli('status');
+  assert.is(blocked.status, 1);
+  assert.match(blocked.stdout, /Calls are denied: .*cases/);
   rmSync(project.path('.forewrit/cases'));
   await eventually(() => gate.health().ready);
+  project.must('status');
   await gate.close();
 });
 

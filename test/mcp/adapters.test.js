@@ -220,7 +220,7 @@ test('the documented examples compile strictly, and the tools keep their types',
     noEmit: true,
     skipLibCheck: true,
     module: 'nodenext',
-    target: 'es2023',
+    target: 'es2025',
     types: ['node'],
   };
   const paths = {
@@ -230,7 +230,7 @@ test('the documented examples compile strictly, and the tools keep their types',
   };
   project.write(
     'tsconfig.json',
-    JSON.stringify({ compilerOptions: { ...compilerOptions, lib: ['es2024', 'dom'], paths } }),
+    JSON.stringify({ compilerOptions: { ...compilerOptions, lib: ['es2026', 'dom'], paths } }),
   );
   const { status, stdout } = spawnSync(`${ROOT}node_modules/.bin/tsc`, ['-p', project.dir], { encoding: 'utf8' });
   assert.equal([stdout, status], ['', 0]);

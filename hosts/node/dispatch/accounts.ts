@@ -40,8 +40,7 @@ const iso = (time: number): string => new Date(time).toISOString();
 /** Oldest first. */
 export async function accountForAll(options: ReviewOptions, history: DispatchHistory): Promise<Account[]> {
   const attempts = new Map<string, Traces>();
-  const tracesOf = (attempt: string): Traces =>
-    attempts.get(attempt) ?? (attempts.set(attempt, {}).get(attempt) as Traces);
+  const tracesOf = (attempt: string): Traces => attempts.getOrInsert(attempt, {});
   const decisions = new Set<unknown>();
   for (const receipt of history.receipts) {
     if (receipt.event === Event.DISPATCH_REVIEW) continue;

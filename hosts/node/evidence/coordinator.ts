@@ -96,8 +96,7 @@ export class Coordinator {
 
   /** The first of the authority's live grants that is wanted, and whose key this process has. */
   signer(authority: Authority, wanted: (grant: Grant) => boolean): Signer | undefined {
-    const known = this.#signers.get(authority) ?? new Map<string, Signer>();
-    this.#signers.set(authority, known);
+    const known = this.#signers.getOrInsertComputed(authority, () => new Map());
     for (const grant of authority.liveGrants) {
       const signer = wanted(grant) && (known.get(grant.key) ?? this.surroundings.keyring(grant));
       if (!signer) continue;

@@ -72,7 +72,7 @@ export class Waiting {
       const [, answered, ends] = ANSWER_NAME.exec(name) ?? [];
       if (answered) answers.set(answered, Number(ends));
       const [, id, part] = PART_NAME.exec(name) ?? [];
-      if (id && part) parts.set(id, [...(parts.get(id) ?? []), part]);
+      if (id && part) parts.getOrInsert(id, []).push(part);
     }
     const entries = blobs.flatMap(({ name, size }) => {
       const [, id, key, agent, session, waitEnds] = REQUEST_NAME.exec(name) ?? [];
@@ -92,13 +92,13 @@ export class Waiting {
   ): { entry: Entry; store(): Promise<void> } | undefined {
     const { operation, agent: agentName, subject, tenant, purpose, session, inputs, carried } = call.request;
     const agent = shortDigest(agentName);
-    const size = entries.reduce((sum, entry) => sum + entry.size, call.argsText.length);
     const held = entries.filter((entry) => entry.agent === agent).length;
-    if (entries.length >= MAX_WAITING || held >= MAX_WAITING_PER_AGENT || size > MAX_WAITING_BYTES) return undefined;
+    if (entries.length >= MAX_WAITING || held >= MAX_WAITING_PER_AGENT) return undefined;
     const salt = randomHex(16);
     const request = { operation, agent: agentName, subject, tenant, purpose, session, inputs, carried };
     const head = JSON.stringify({ '@format': REQUEST_FORMAT, salt, created: now, request });
     const bytes = toUtf8(`${head.slice(0, -1)},"args":${call.argsText}}`);
+    if (entries.reduce((sum, { size }) => sum + size, bytes.length) > MAX_WAITING_BYTES) return undefined;
     const [id, expires] = [requestIdOf(salt, key), now + WAIT_MS];
     const entry = {
       name: `${id}-${key}-${agent}-${shortDigest(session)}-${expires}.json`,

@@ -10,7 +10,7 @@ export const LIMITS = {
   rules: 256,
   conditions: 64,
   values: 128,
-  declaredTaints: 22,
+  declaredTaints: 23,
   argumentDepth: 16,
   argumentNameLength: 512,
   subjectBytes: 1024,

@@ -53,7 +53,7 @@ export function checkCanMatch(clauses: Clause[], match: 'all' | 'any', reach: Re
       place.report(`${place.owner} has a condition on ${field.name} that can never match: ${reason}.`, fix);
     } else if (match === 'all' && !field.isMany) {
       // Different elements of a list can meet different conditions, so only single values can contradict.
-      byField.set(field.name, [...(byField.get(field.name) ?? []), clause]);
+      byField.getOrInsert(field.name, []).push(clause);
     }
   }
   for (const group of byField.values()) {

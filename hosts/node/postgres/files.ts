@@ -1,6 +1,8 @@
 // Logs and cases as rows, for hosts with no disk of their own.
+
 import { ForewritError } from '../../portable/errors.js';
 import type { CaseFile, Cases, Log } from '../ports.js';
+import { caseFileName } from '../providers/file-cases.js';
 import type { Sql } from './database.js';
 import type { Seat } from './seat.js';
 
@@ -78,9 +80,7 @@ export class PostgresCases implements Cases {
   constructor(private readonly seat: Seat) {}
 
   async append(store: string, segment: number, time: number, lines: Uint8Array): Promise<void> {
-    const day = new Date(time).toISOString().slice(0, 10);
-    const name = `${store.replace('/', '-')}-${String(segment).padStart(6, '0')}-${day}.jsonl`;
-    await this.appendTo({ name, store, segment, modified: time }, lines);
+    await this.appendTo({ name: caseFileName(store, segment, time), store, segment, modified: time }, lines);
   }
 
   async appendTo({ name, store, segment, modified }: CaseFile, lines: Uint8Array): Promise<void> {

@@ -3,7 +3,12 @@ import type { Disk } from './disk.js';
 
 const NAME = /^([0-9a-f]{16})-(primary|fallback)-(\d{6,15})-\d{4}-\d\d-\d\d\.jsonl$/;
 
-/** One private file for each segment and day, so that pruning and retention both remove whole files. */
+/** One file for each segment and day, so that pruning and retention both remove whole files. */
+export function caseFileName(store: string, segment: number, time: number): string {
+  const day = new Date(time).toISOString().slice(0, 10);
+  return `${store.replace('/', '-')}-${String(segment).padStart(6, '0')}-${day}.jsonl`;
+}
+
 export class FileCases implements Cases {
   readonly #unflushed = new Set<string>();
 
@@ -13,8 +18,7 @@ export class FileCases implements Cases {
   ) {}
 
   append(store: string, segment: number, time: number, lines: Uint8Array): Awaitable<void> {
-    const day = new Date(time).toISOString().slice(0, 10);
-    const path = `${this.folder}/${store.replace('/', '-')}-${String(segment).padStart(6, '0')}-${day}.jsonl`;
+    const path = `${this.folder}/${caseFileName(store, segment, time)}`;
     const add = (): void => {
       this.disk.addLines(path, lines);
       this.#unflushed.add(path);

@@ -86,8 +86,7 @@ export async function historyOf(providers: Providers, layout: Layout, archive?: 
     ? [providers.cases, new FileCases(plainDisk, archivedCases(archive))]
     : [providers.cases]) {
     for (const file of await store.files()) {
-      const key = `${file.store} ${file.segment}`;
-      cases.set(key, [...(cases.get(key) ?? []), { store, name: file.name }]);
+      cases.getOrInsert(`${file.store} ${file.segment}`, []).push({ store, name: file.name });
     }
   }
 

@@ -12,8 +12,9 @@ const { dir, archive, trustFile, known, limit } = workerData as WorkerSetup;
 await withHistory(dir, archive, async (history) => {
   const trust = await Trust.load(history.trust.platform, JSON.stringify(trustFile));
   const replay = new Replay(trust, { ...history.source, known }, { limit });
+  const reads = new Map(history.segments.map(({ name, read }) => [name, read]));
   for await (const [{ name, size }] of on(port, 'message') as AsyncIterable<[WorkerTask]>) {
-    const { read } = history.segments.find((segment) => segment.name === name) ?? prunedMeanwhile(name);
+    const read = reads.get(name) ?? prunedMeanwhile(name);
     const result = await replay.replayFile(name, chunksFrom(read, size));
     port.postMessage({ result } satisfies WorkerReply<ReplayedFile>);
   }

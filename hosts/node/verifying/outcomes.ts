@@ -28,8 +28,6 @@ export class Outcomes {
 
   #pageOf({ store, seq }: Place): Uint8Array {
     const key = `${store} ${Math.floor(seq / PAGE_SIZE)}`;
-    const page = this.#pages.get(key) ?? new Uint8Array(PAGE_SIZE);
-    this.#pages.set(key, page);
-    return page;
+    return this.#pages.getOrInsertComputed(key, () => new Uint8Array(PAGE_SIZE));
   }
 }

@@ -58,4 +58,4 @@ export async function* chunksOf(segment: Segment): AsyncGenerator<Uint8Array> {
   }
 }
 
-export const bytesIn = (segments: Segment[]): number => segments.reduce((sum, { size }) => sum + size, 0);
+export const bytesIn = (segments: { size: number }[]): number => segments.reduce((sum, { size }) => sum + size, 0);

@@ -5,7 +5,7 @@ import { RELEASED_KINDS } from '../../../portable/formats.js';
 import { currentAuthorization } from '../../admin/issue.js';
 import type { Deployment } from '../../deployment.js';
 import { parseDuration } from '../../duration.js';
-import { describeHealth } from '../../evidence/health.js';
+import { describeHealth, probeCases } from '../../evidence/health.js';
 import { Waiting } from '../../gate/waiting.js';
 import { isServiceGrant } from '../../keys/keyring.js';
 import { requireOwnTrust } from '../../published-trust.js';
@@ -32,7 +32,9 @@ export const command = defineCommand({
       const window = options['expires-within'] === undefined ? undefined : parseDuration(options['expires-within']);
       if (options['expires-within'] !== undefined && window === undefined)
         throw new ForewritError('USAGE', '--expires-within takes a duration such as 14d');
-      const health = await coordinator.locked(async () => describeHealth(coordinator));
+      const health = await coordinator.locked(async () =>
+        describeHealth(coordinator, coordinator.isHealthy ? await probeCases(coordinator) : undefined),
+      );
       const { authority } = coordinator;
       requireOwnTrust(layout.trust, authority.trustFile);
       const { stream } = coordinator.snapshot.state;
