@@ -1,14 +1,13 @@
-// Loading a hundred small modules would take longer than most commands do. So the module of each everyday
-// command is replaced by a bundle. The library's modules stay as they are.
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+// Loading a hundred small modules would take longer than most commands do. So the module of each command is
+// replaced by a bundle. The library's modules stay as they are.
+import { globSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { build } from 'esbuild';
 
 const CLI = 'hosts/node/cli';
-const EVERYDAY = ['approve', 'check', 'log', 'pending', 'publish', 'status', 'verify'];
 /** Large, seldom needed, and sharing no state or class with whoever imports it. */
 const APART = 'compare-policy';
-const ENTRIES = ['main', APART, ...EVERYDAY.map((name) => `commands/${name}`)].map((name) => `${CLI}/${name}.ts`);
+const ENTRIES = [`${CLI}/main.ts`, `${CLI}/${APART}.ts`, ...globSync(`${CLI}/commands/*.ts`)];
 
 /** Code that finds files beside itself goes on looking from the place of its own module. */
 const keepPlaces = (folder) => ({

@@ -46,7 +46,10 @@ test.before((context) => {
 
 test('the tarball runs the quick start, and every entry is in it', ({ tarball }) => {
   const dir = installed(tarball);
+  const cache = join(dir, 'node_modules/forewrit/dist/compile-cache');
+  assert.not.ok(existsSync(cache), 'compiled code was packed');
   runQuickStart(dir);
+  assert.ok(existsSync(cache));
   const targets = (entry) => (typeof entry === 'string' ? [entry] : Object.values(entry).flatMap(targets));
   for (const target of targets(entries)) assert.ok(existsSync(join(dir, 'node_modules/forewrit', target)), target);
 });

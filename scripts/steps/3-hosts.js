@@ -6,7 +6,7 @@ import { filesUnder, isStale } from '../tools.js';
 
 if (isStale('dist/hosts/node/index.js', 'hosts', 'scripts/bundle-commands.js', 'core/codes.ts', 'package-lock.json')) {
   // What a source file that has since gone left behind must not be packed.
-  rmSync('dist/hosts', { recursive: true, force: true });
+  for (const folder of ['dist/hosts', 'dist/compile-cache']) rmSync(folder, { recursive: true, force: true });
   await build({
     entryPoints: [...filesUnder('hosts').filter((file) => /(?<!\.d)\.ts$/.test(file)), 'core/codes.ts'],
     outdir: 'dist',

@@ -1,9 +1,20 @@
-// Whole commands on a small deployment, against a node that does nothing.
+// Loading a command, and whole commands on a small deployment, against a node that does nothing.
 import { execFileSync } from 'node:child_process';
+import { COMMANDS } from '../../dist/hosts/node/cli/commands.js';
 import { CLI, Project } from '../support/project.js';
 import { sideBySide } from './measure.js';
 
-const COMMANDS = ['--help', 'status', 'pending', 'log', 'verify', 'check', 'publish'];
+const WHOLE = ['--help', 'status', 'pending', 'log', 'verify', 'check', 'publish'];
+
+const rowOf = (work, ours, yardstick) => ({
+  work: `${work}, against bare node`,
+  ours,
+  yardstick,
+  unit: 'ms',
+  ratio: ours / yardstick,
+  target: 2,
+  atMost: true,
+});
 
 export async function run() {
   const { dir } = Project.create();
@@ -14,14 +25,12 @@ export async function run() {
       execFileSync(process.execPath, args, { cwd: dir });
       return performance.now() - started;
     };
-  const [yardstick, ...times] = await sideBySide(11, timed('-e', '0'), ...COMMANDS.map((name) => timed(CLI, name)));
-  return times.map((ours, index) => ({
-    work: `forewrit ${COMMANDS[index]}, against bare node`,
-    ours,
-    yardstick,
-    unit: 'ms',
-    ratio: ours / yardstick,
-    target: 2,
-    atMost: true,
-  }));
+  const names = Object.values(COMMANDS).flatMap(Object.keys);
+  const [bare, ...loads] = await sideBySide(7, timed('-e', '0'), ...names.map((name) => timed(CLI, name, '--help')));
+  const slowest = loads.indexOf(Math.max(...loads));
+  const [yardstick, ...times] = await sideBySide(11, timed('-e', '0'), ...WHOLE.map((name) => timed(CLI, name)));
+  return [
+    rowOf(`The slowest command to load (${names[slowest]})`, loads[slowest], bare),
+    ...times.map((ours, index) => rowOf(`forewrit ${WHOLE[index]}`, ours, yardstick)),
+  ];
 }
