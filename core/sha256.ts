@@ -1,11 +1,16 @@
 // SHA-256 (FIPS 180-4). The message schedule runs in vectors, four words at a time, beside the scalar rounds.
 import { DIGEST_BYTES, Span, Writer } from './bytes';
 
-const BLOCK_BYTES: i32 = 64;
-const LENGTH_BYTES: i32 = 8;
+export const BLOCK_BYTES: i32 = 64;
+export const LENGTH_BYTES: i32 = 8;
 export const NO_PREFIX: i32 = -1;
 
-const ROUND_CONSTANTS = memory.data<u32>(
+export const INITIAL_STATE = memory.data<u32>(
+  [0x6a09e667, 0xbb67ae85, 0x3c6ef372, 0xa54ff53a, 0x510e527f, 0x9b05688c, 0x1f83d9ab, 0x5be0cd19],
+  16,
+);
+
+export const ROUND_CONSTANTS = memory.data<u32>(
   [
     0x428a2f98, 0x71374491, 0xb5c0fbcf, 0xe9b5dba5, 0x3956c25b, 0x59f111f1, 0x923f82a4, 0xab1c5ed5, 0xd807aa98,
     0x12835b01, 0x243185be, 0x550c7dc3, 0x72be5d74, 0x80deb1fe, 0x9bdc06a7, 0xc19bf174, 0xe49b69c1, 0xefbe4786,
@@ -40,8 +45,8 @@ export function sha256Range(prefix: i32, start: usize, length: i32, out: usize):
     start--;
     length++;
   }
-  v128.store(state, i32x4(0x6a09e667, 0xbb67ae85, 0x3c6ef372, 0xa54ff53a));
-  v128.store(state, i32x4(0x510e527f, 0x9b05688c, 0x1f83d9ab, 0x5be0cd19), 16);
+  v128.store(state, v128.load(INITIAL_STATE));
+  v128.store(state, v128.load(INITIAL_STATE, 16), 16);
   for (let left = length; left >= -LENGTH_BYTES; left -= BLOCK_BYTES, start += BLOCK_BYTES) {
     let first = paddedWords(start, left);
     let last = paddedWords(start + 48, left - 48);
@@ -54,7 +59,7 @@ export function sha256Range(prefix: i32, start: usize, length: i32, out: usize):
 }
 
 /** Four words of the padded message, which ends `left` bytes after `address`. */
-function paddedWords(address: usize, left: i32): v128 {
+export function paddedWords(address: usize, left: i32): v128 {
   if (left < 0) return i32x4.splat(0);
   const bytes = v128.load(address);
   if (left >= 16) return swapBytes(bytes);

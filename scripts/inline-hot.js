@@ -2,7 +2,7 @@
 // leave calls in the loops that touch every byte. So their helpers, and no others, are inlined first.
 import binaryen from 'assemblyscript/binaryen';
 
-const HOT = /^core\/(json\/(parse|write|pool)\/|sha256\/(padded|swap)|names\/is)/;
+const HOT = /^core\/(json\/(parse|write|pool)\/|sha256\/(padded|swap)|sha256-lanes\/(add|load)|names\/is)/;
 
 /** Enough to show each function at about its final size. */
 const TIDYING = [

@@ -8,9 +8,10 @@ import * as assert from 'uvu/assert';
 import { coreModule } from '../dist/hosts/node/core-module.js';
 import { checkInPool, checkNow } from '../dist/hosts/node/signatures.js';
 import { Core } from '../dist/hosts/portable/core.js';
+import { seedSigner } from '../dist/hosts/portable/seed-signer.js';
 import { checkPortably, checkWithWebCrypto, firstForged, readClaims } from '../dist/hosts/portable/signatures.js';
 import { cachedByKey } from '../dist/hosts/portable/signatures-keys.js';
-import { checkWithNoble, isTorsionFree, seedSigner } from '../dist/hosts/portable/signatures-noble.js';
+import { checkWithNoble, isTorsionFree } from '../dist/hosts/portable/signatures-noble.js';
 import { publicVectors, withPublicVectors } from './support/needs.js';
 
 const core = new Core(coreModule());

@@ -43,7 +43,7 @@ export class Decision {
   culprit: Span | null = null;
   /** Set before `decide` to collect the ids of the rules that match. */
   matched: Items | null = null;
-  /** Set before `decide` where `args` is only what a case kept of them. */
+  /** Of the arguments. Set it before `decide` where `args` is only what a case kept of them. */
   knownDigest: Span | null = null;
 
   /** `args` is null where they were not valid JSON. */
@@ -69,9 +69,15 @@ export class Decision {
   }
 
   argumentsDigest(): Span | null {
-    const args = this.args;
-    if (this.knownDigest === null && args !== null) this.knownDigest = digestHex(canonical(args));
+    const text = this.unhashedArguments();
+    if (text.length > 0) this.knownDigest = digestHex(text);
     return this.knownDigest;
+  }
+
+  /** Their canonical form. Empty if there are none, or their digest is known. */
+  unhashedArguments(): Span {
+    const args = this.args;
+    return this.knownDigest === null && args !== null ? canonical(args) : new Span(0, 0);
   }
 
   /** When an allow stops being one. */

@@ -4,6 +4,7 @@ import { activeAuthority } from '../authority/authority';
 import { Grant } from '../authority/trust';
 import { Span, toHex, Writer } from '../bytes';
 import { Refusal } from '../codes';
+import { Decision } from '../decision/decision';
 import { Moment } from '../decision/moment';
 import { Claims } from '../ed25519';
 import { flagOf, hexOf, objectOf, parseObject, zeros } from '../fields';
@@ -14,6 +15,7 @@ import { claimSeal, maySeal, sealMessage, writeSeal } from '../log/seal';
 import { Members } from '../members';
 import { rejected } from '../problem';
 import { digestHex } from '../sha256';
+import { LANES } from '../sha256-lanes';
 import { readCall } from './decide';
 
 const NOTE_MARK = '+';
@@ -28,10 +30,16 @@ export function commit(length: i32): usize {
   if (rejected()) return refuseProblem(Refusal.INPUT_INVALID);
   const sizeBefore = head.size;
   if (flagOf(context, 'roll') || head.segment === 0) draft.startSegment();
+  const decisions: Decision[] = [];
   while (!input.done && !rejected()) {
     const line = input.line();
-    if (line.startsWith(NOTE_MARK)) draft.addNote(line.slice(1, line.length));
-    else draft.addDecision(readCall(line, input, moment).decide());
+    const isNote = line.startsWith(NOTE_MARK);
+    if (!isNote) decisions.push(readCall(line, input, moment).decide());
+    if (decisions.length > 0 && (isNote || input.done || decisions.length === LANES)) {
+      draft.addDecisions(decisions);
+      decisions.length = 0;
+    }
+    if (isNote) draft.addNote(line.slice(1, line.length));
   }
   if (rejected()) return refuseProblem(draft.stoppedAtLimit ? Refusal.LIMIT_UNSUPPORTED : Refusal.RECEIPT_INVALID);
   if (head.size === sizeBefore) return refuse(Refusal.RECEIPT_INVALID, Span.of('a commit needs a receipt'));

@@ -12,7 +12,7 @@ import { Claims } from '../ed25519';
 import { flagOf, objectOf } from '../fields';
 import { Items } from '../members';
 import { reject } from '../problem';
-import { digestHex } from '../sha256';
+import { digestEach } from '../sha256-lanes';
 import { Head } from './head';
 import { describeDecision, describeMoment, eventOf, Field, MAX_LINE_BYTES, RECEIPT } from './receipt';
 import { Record } from './record';
@@ -49,10 +49,33 @@ export class Commit {
     this.lines.bytes(this.head.write(++this.head.segment)).byte(0x0a);
   }
 
+  /** Up to `LANES`. A receipt names the one before it, so those are hashed in turn, and all else side by side. */
+  addDecisions(decisions: Decision[]): void {
+    const first = this.head.size;
+    const seeds: Span[] = [];
+    const args: Span[] = [];
+    const cases: Span[] = [];
+    for (let i = 0; i < decisions.length; i++) {
+      seeds.push(
+        new Writer(64)
+          .bytes(this.seed)
+          .decimal(first + i)
+          .span(),
+      );
+      args.push(decisions[i].unhashedArguments());
+    }
+    const salts = digestEach(seeds);
+    const argsDigests = digestEach(args);
+    for (let i = 0; i < decisions.length; i++) {
+      if (args[i].length > 0) decisions[i].knownDigest = argsDigests[i];
+      cases.push(this.cases.write(decisions[i], salts[i].slice(0, SALT_DIGITS), first + i));
+    }
+    const caseDigests = digestEach(cases);
+    for (let i = 0; i < decisions.length; i++) this.addDecision(decisions[i], caseDigests[i]);
+  }
+
   /** Its result is [id, verdict, reason, case, until, taints, key], with null for what it has not. */
-  addDecision(decision: Decision): void {
-    const salt = digestHex(new Writer(64).bytes(this.seed).decimal(this.head.size).span()).slice(0, SALT_DIGITS);
-    const caseDigest = digestHex(this.cases.write(decision, salt, this.head.size));
+  private addDecision(decision: Decision, caseDigest: Span): void {
     describeDecision(this.receipt, decision, caseDigest);
     const out = this.stamp().ascii('","').ascii(VERDICTS[decision.verdict]).ascii('","').bytes(decision.reason);
     out

@@ -1,9 +1,8 @@
-// Everything that needs noble, apart from the rest so that only those who use it pay for loading it.
-import { etc, getPublicKey, hashes, Point, sign } from '@noble/ed25519';
+// The checks that need noble, apart from the rest so that only those who use it pay for loading it.
+import { etc, Point } from '@noble/ed25519';
 import { sha512 } from '@noble/hashes/sha2.js';
 import type { Claim } from './signatures.js';
 import { cachedByKey } from './signatures-keys.js';
-import type { Signer } from './signer.js';
 
 const GROUP_ORDER = Point.CURVE().n;
 
@@ -34,10 +33,3 @@ export function checkWithNoble({ key, message, signature }: Claim): boolean {
 export const isTorsionFree: (key: Uint8Array) => boolean = cachedByKey(
   (key) => decodeKey(key)?.isTorsionFree() ?? false,
 );
-
-/** A signer that runs on any host, from a 32-byte private seed. */
-export function seedSigner(seed: Uint8Array): Signer {
-  hashes.sha512 ??= sha512;
-  const secret = new Uint8Array(seed);
-  return { publicKey: etc.bytesToHex(getPublicKey(secret)), sign: (message) => sign(message, secret) };
-}
