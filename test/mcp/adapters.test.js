@@ -5,7 +5,7 @@ import { McpServer as OlderServer } from '@modelcontextprotocol/sdk/server/mcp.j
 import { McpServer } from '@modelcontextprotocol/server';
 import { run } from '@openai/agents-core';
 import { assistantMessage, functionCall, ScriptedModel } from '@openai/agents-core/testing';
-import { generateText, stepCountIs, tool } from 'ai';
+import { generateText, isStepCount, tool } from 'ai';
 import { MockLanguageModelV3 } from 'ai/test';
 import { transformSync } from 'esbuild';
 import { test } from 'uvu';
@@ -64,7 +64,7 @@ async function converse(tools, ...steps) {
     model,
     prompt: 'Go',
     tools,
-    stopWhen: stepCountIs(9),
+    stopWhen: isStepCount(9),
     abortSignal: new AbortController().signal,
   });
   return shownTo(model);
