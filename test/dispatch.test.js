@@ -336,6 +336,16 @@ check('takes replies only from the registered identities, within five seconds of
   assert.equal([late.reasonCode, late.effect], ['readback_predates_dispatch', 'indeterminate']);
 });
 
+check('an attempt that fails before it asks for its nonce is accounted for as unspent', async () => {
+  await world.request();
+  const attempts = [await dispatchWith({ routes: broken }), await dispatchWith({ nonces: { claim: broken } })];
+  const accounts = (await world.dispatcher.reconcile()).attempts;
+  assert.equal(
+    attempts.map(({ attempt }) => accounts.find((account) => account.attempt === attempt).nonce),
+    ['unspent', 'unknown'],
+  );
+});
+
 check('the transport is strict', async (bank, project) => {
   const id = await world.request();
   const { server: tls, client } = bank.certificates;
@@ -352,6 +362,7 @@ check('the transport is strict', async (bank, project) => {
     ['provider_signature_missing_or_invalid', (_, response) => response.end('{}')],
     ['provider_response_exceeds_signed_cap', (_, response) => response.end(Buffer.alloc((64 << 10) + 1))],
     [DEPENDENCY, (_, response) => response.write('{'), {}, 1000],
+    [DEPENDENCY, ({ socket }) => socket.write('HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n{}and more')],
     [DEPENDENCY, (_, response) => response.end('{}'), { maxVersion: 'TLSv1.2' }],
     [DEPENDENCY, (_, response) => response.end('{}'), other.server],
   ];

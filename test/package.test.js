@@ -1,6 +1,6 @@
 // The package as users get it: installed into an empty folder outside the checkout, where the README's quick start runs.
 import { execFileSync, spawnSync } from 'node:child_process';
-import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { test } from 'uvu';
@@ -49,7 +49,7 @@ test('the tarball runs the quick start, and every entry is in it', ({ tarball })
   const cache = join(dir, 'node_modules/forewrit/dist/compile-cache');
   assert.not.ok(existsSync(cache), 'compiled code was packed');
   runQuickStart(dir);
-  assert.ok(existsSync(cache));
+  assert.is(statSync(cache).mode & 0o777, 0o700);
   const targets = (entry) => (typeof entry === 'string' ? [entry] : Object.values(entry).flatMap(targets));
   for (const target of targets(entries)) assert.ok(existsSync(join(dir, 'node_modules/forewrit', target)), target);
 });

@@ -39,7 +39,7 @@ export function commit(length: i32): usize {
       draft.addDecisions(decisions);
       decisions.length = 0;
     }
-    if (isNote) draft.addNote(line.slice(1, line.length));
+    if (isNote && !rejected()) draft.addNote(line.slice(1, line.length));
   }
   if (rejected()) return refuseProblem(draft.stoppedAtLimit ? Refusal.LIMIT_UNSUPPORTED : Refusal.RECEIPT_INVALID);
   if (head.size === sizeBefore) return refuse(Refusal.RECEIPT_INVALID, Span.of('a commit needs a receipt'));

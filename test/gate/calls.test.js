@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { cpSync, readFileSync, renameSync, rmSync, statSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync, renameSync, rmSync, statSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
@@ -191,6 +191,9 @@ test('a gate that cannot write cases denies, and is not ready until it can', asy
   rmSync(project.path('.forewrit/cases'));
   await eventually(() => gate.health().ready);
   project.must('status');
+  const idle = Project.create();
+  idle.must('status');
+  assert.not.ok(existsSync(idle.path('.forewrit/cases')), 'status made a folder that may belong to the wrong user');
   await gate.close();
 });
 

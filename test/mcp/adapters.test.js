@@ -112,6 +112,13 @@ test('AI SDK: taints follow the session, an approved call runs once, and each ca
   assert.equal(sent.at(-1), ['nobody', 'a@example.com', receipt.id]);
 });
 
+test('AI SDK: a call that does not come through the SDK gets the context that the gate was opened with', async () => {
+  const contextSchema = z.object({ key: z.string() });
+  const tools = { read: tool({ inputSchema: z.object({}), contextSchema, execute: (_, { context }) => context.key }) };
+  const gate = await open(handlersOf(tools, { toolsContext: { read: { key: 'k1' } } }));
+  assert.is((await gate.call('read', {}, { agent: 'bot' })).value, 'k1');
+});
+
 test("AI SDK: a tool's error is kept from the model, a stream is run inside the gate, and an abort stops a call", async () => {
   const tools = {
     read: tool({

@@ -104,7 +104,7 @@ export const MUTATIONS = {
   'the flush of a file that replaces another': {
     file: 'providers/real-disk.js',
     remove: 'await flushFile(file);',
-    insert: 'if (change?.toString().includes("writeFile") !== true) await flushFile(file);',
+    insert: 'if (change?.toString().includes("writeWhole") !== true) await flushFile(file);',
     faults: NO_FAULT,
   },
   'the flush after a rename': {
@@ -115,8 +115,8 @@ export const MUTATIONS = {
   },
   'the flush of a cut': {
     file: 'providers/real-disk.js',
-    remove: 'changeAndFlush(openSync(path, "r+"), (file) => ftruncateSync(file, size))',
-    insert: 'ftruncateSync(openSync(path, "r+"), size)',
+    remove: 'changeAndFlush(openSync(path, "r+"), (file) => truncateFile(file, size))',
+    insert: 'truncateFile(openSync(path, "r+"), size)',
     faults: under({ 'garbled write': [0.4, /fallback/], 'provider error': [0.5, /primary.append/] }),
   },
   'the flush after a removal': {

@@ -139,10 +139,15 @@ export function systemCalls(world, owner) {
     }),
     fsync: promised(({ path, file }) => flush(path, file)),
     openSync: (path, flags) => ({ path, file: flags === 'a+' ? (world.root.find(path) ?? create(path)) : find(path) }),
-    ftruncateSync({ path, file }, size) {
+    writeFile: promised(async ({ path, file }, bytes) => {
+      write(path, file, 0, bytes);
+      await step('written', path);
+    }),
+    ftruncate: promised(async ({ path, file }, size) => {
+      await step('truncate', path);
       world.promises?.beforeCut(path, file.cache.subarray(size));
       file.truncate(size);
-    },
+    }),
     fstatSync: ({ file }) => ({ size: file.cache.length }),
     readSync: ({ file }, into, at, length, offset) => into.set(file.cache.subarray(offset, offset + length), at),
     writeFileSync: ({ path, file }, data) => write(path, file, file.cache.length, Buffer.from(data)),

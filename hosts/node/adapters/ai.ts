@@ -30,12 +30,15 @@ export class GateRefusal extends Error {
   }
 }
 
-/** The `handlers` for `openGate`. */
-export function handlersOf<Set extends Tools>(tools: Set): Record<keyof Set & string, Handler> {
+/** The `handlers` for `openGate`. `toolsContext` is the SDK's, for the calls that do not come through the SDK. */
+export function handlersOf<Set extends Tools>(
+  tools: Set,
+  { toolsContext }: { toolsContext?: Partial<Record<keyof Set, unknown>> } = {},
+): Record<keyof Set & string, Handler> {
   const handlers = executors(tools).map(([name, execute]) => [
     name,
     relayHandler((input, { receiptId, signal }) => {
-      const options = { toolCallId: receiptId, messages: [], abortSignal: signal };
+      const options = { toolCallId: receiptId, messages: [], abortSignal: signal, context: toolsContext?.[name] };
       return finalOutput(execute(input, options));
     }),
   ]);

@@ -1,11 +1,10 @@
 #!/usr/bin/env node
 import { readFileSync } from 'node:fs';
-import { enableCompileCache } from 'node:module';
-import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { ForewritError } from '../../portable/errors.js';
 import type { Command, Invocation, Report } from './command.js';
 import { COMMANDS } from './commands.js';
+import { keepCompiledCode } from './compile-cache.js';
 import { COMMON_OPTIONS, helpFor, overview } from './help.js';
 import { visibleLines } from './visible.js';
 
@@ -36,8 +35,7 @@ async function run(): Promise<Report | number> {
     const fix = `${suggestion(name, names)} See \`forewrit --help\``.trimStart();
     throw new ForewritError('USAGE', `there is no command ${JSON.stringify(name)}. ${fix}`);
   }
-  // Beside the code, so that whoever may not change the one may not change the other. It may be read-only.
-  enableCompileCache(fileURLToPath(new URL('../../../compile-cache', import.meta.url)));
+  keepCompiledCode();
   const { command } = (await import(new URL(`./commands/${name}.js`, import.meta.url).href)) as { command: Command };
   if (isHelp || ownWords.includes('--help') || ownWords.includes('-h'))
     return { json: { help: helpFor(name, command) }, text: helpFor(name, command) };

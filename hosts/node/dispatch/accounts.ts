@@ -94,7 +94,7 @@ async function accountFor(options: ReviewOptions, attempt: string, traces: Trace
     nonce:
       intent || decision?.gate_nonce_sha256
         ? 'spent'
-        : beginning && (decision?.outcome ?? 'ERROR') === 'ERROR'
+        : beginning && ending?.triedNonce !== false && (decision?.outcome ?? 'ERROR') === 'ERROR'
           ? 'unknown'
           : 'unspent',
     execution: !!decision?.execution_receipt_sha256,

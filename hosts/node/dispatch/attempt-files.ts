@@ -1,5 +1,6 @@
 // The private record of an attempt. Its beginning is stored before any provider is called, as a line and that line's
-// signature; its ending is stored last. Files and replies are in base64, since they need not be text.
+// signature, which say what was asked and not that it was approved. Its ending is stored last.
+// Files and replies are in base64, since they need not be text.
 import { hostname } from 'node:os';
 import type { Files } from '../../portable/dispatch/judge.js';
 import type { Outcome } from '../../portable/formats.js';
@@ -18,8 +19,10 @@ export interface Beginning {
   files: Record<string, string>;
 }
 
-/** It has the files too if the attempt was refused before it had a beginning. */
+/** It has the files too if no beginning could be stored. */
 export interface Ending extends Beginning {
+  /** Whether the nonce store was asked. Where this is absent, that is not known. */
+  triedNonce?: boolean;
   effect: Outcome;
   detail: string | null;
   decision: ExecutionDecision;

@@ -35,6 +35,7 @@ export class Attempt {
   readonly deadline: Deadline;
   readonly facts: Partial<Omit<ExecutionDecision, 'outcome' | 'reason_code'>> = {};
   effect: Outcome = 'not-run';
+  triedNonce = false;
   value: unknown;
   live: object | undefined;
   conversation: Conversation | undefined;
@@ -155,6 +156,7 @@ export class Attempt {
     const digest = sha256Hex(parseDocument<{ gate_nonce: string }>(decision).gate_nonce);
     const now = Math.floor(this.clock.now());
     const until = now + Math.ceil((this.#authorized.lifetime as number) / 1000) + NONCE_MARGIN_MS;
+    this.triedNonce = true;
     const claim = this.options.nonces.claim([`h018:gate-consumed:${digest}`], until, now);
     if ((await this.deadline.within('nonce store', claim)) !== true) throw new Stop('FAIL', 'gate_nonce_replayed');
     this.facts.gate_nonce_sha256 = digest;

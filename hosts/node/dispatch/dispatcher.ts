@@ -67,6 +67,7 @@ export async function dispatch(options: DispatcherOptions, request: DispatchRequ
       const ending: Ending = {
         ...beginningOf(attempt, attempt.unsaved ?? {}, decision.issued_at),
         effect,
+        triedNonce: attempt.triedNonce,
         detail,
         decision,
         replies,

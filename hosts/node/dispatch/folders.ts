@@ -6,14 +6,12 @@ import {
   existsSync,
   fstatSync,
   lstatSync,
-  mkdirSync,
   openSync,
   readdirSync,
   readFileSync,
   readSync,
-  renameSync,
 } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { mkdir, rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { type Files, MAX_BUNDLE_BYTES, MAX_FILE_BYTES, type Unread } from '../../portable/dispatch/judge.js';
 import { createFlushed, flushPath, realDisk, unlessMissing } from '../providers/real-disk.js';
@@ -116,7 +114,7 @@ export async function writeFolders(folders: { control?: string; inbox?: string }
 export function outboxFolder(folder: string): Outbox {
   async function prepare(): Promise<void> {
     if (!existsSync(folder)) {
-      mkdirSync(folder, { recursive: true, mode: 0o750 });
+      await mkdir(folder, { recursive: true, mode: 0o750 });
       await realDisk.flush(folder);
     }
     accessSync(join(folder, '/'), constants.W_OK | constants.X_OK);
@@ -130,8 +128,8 @@ export function outboxFolder(folder: string): Outbox {
       try {
         await Promise.all([createFlushed(draft, decision, 0o640), createFlushed(`${draft}.sig`, signature, 0o640)]);
         // The signature goes first, so whoever sees a decision can verify it.
-        renameSync(`${draft}.sig`, `${final}.sig`);
-        renameSync(draft, final);
+        await rename(`${draft}.sig`, `${final}.sig`);
+        await rename(draft, final);
       } catch (error) {
         await Promise.allSettled([draft, `${draft}.sig`].map((path) => rm(path, { force: true })));
         throw error;

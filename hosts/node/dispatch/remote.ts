@@ -77,11 +77,12 @@ async function post(
   const outgoing = request(url, { method: 'POST', agent, headers });
   // The `signal` option does the same, at the cost of watching the whole stream.
   signal.addEventListener('abort', () => outgoing.destroy(signal.reason));
-  const response = await new Promise<IncomingMessage>((resolve, reject) =>
-    outgoing.on('response', resolve).on('error', reject).end(body),
-  );
+  // One promise, because an error of the connection must count until the whole reply is here.
+  const [response, received] = await new Promise<[IncomingMessage, Buffer | undefined]>((resolve, reject) => {
+    outgoing.on('response', (reply) => readBody(reply, limit).then((bytes) => resolve([reply, bytes]), reject));
+    outgoing.on('error', reject).end(body);
+  });
   const status = response.statusCode as number;
-  const received = await readBody(response, limit);
   if (received)
     return { status, body: received, signature: response.headers['aidefend-signature'] as string | undefined };
   outgoing.destroy();

@@ -44,17 +44,6 @@ export const CLOSED: Health = blocked('closed', Reason.CLOSED, 'The gate has bee
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
-/** Only a call writes a case, so nothing else shows whether one can be written. Gives what went wrong. */
-export async function probeCases(coordinator: Coordinator): Promise<unknown> {
-  const { providers, deadline, followers } = coordinator;
-  const { store, segment } = followers.primary.cursor.head;
-  try {
-    await deadline.within('case store', providers.cases.append(store, segment, coordinator.now(), new Uint8Array()));
-  } catch (error) {
-    return error;
-  }
-}
-
 /** `error` is why the last commit or recovery failed, if it did. */
 export function describeHealth(coordinator: Coordinator, error?: unknown): Health {
   const { authority } = coordinator;

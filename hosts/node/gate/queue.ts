@@ -1,10 +1,8 @@
 // Gathers the calls that arrive together into shared commits, one commit at a time, within the limits on what may wait.
-
 import { Event, Reason } from '../../../core/codes.js';
 import type { Moment } from '../../portable/formats.js';
 import type { Stage } from '../embedded/stage.js';
 import type { Coordinator } from '../evidence/coordinator.js';
-import { probeCases } from '../evidence/health.js';
 import { Batch, type Workings } from './batch.js';
 import { type Call, sizeOf, withhold } from './call.js';
 import { type CommitMessage, commitChannel, type DecisionMessage, decisionChannel } from './channels.js';
@@ -178,7 +176,7 @@ export class Queue implements Tower {
     if (batch.notesWritten) for (const [reason, count] of counts) this.#count(reason, -count);
     else this.#notes = notes.concat(this.#notes);
     const provesNothing = this.error !== undefined && flights.length === 0;
-    this.error = batch.error ?? (provesNothing ? await probeCases(this.coordinator) : undefined);
+    this.error = batch.error ?? (provesNothing ? await this.#probeCases() : undefined);
     if (commitChannel.hasSubscribers && (recorded || flights.length > 0)) {
       const message = { log: recorded?.log ?? null, calls: flights.length, milliseconds: performance.now() - started };
       commitChannel.publish(message satisfies CommitMessage);
@@ -187,6 +185,20 @@ export class Queue implements Tower {
     else this.#refuseAll(flights, batch.error !== undefined);
     this.afterCommit();
     return batch.notesWritten || notes.length === 0;
+  }
+
+  /** A commit with no call writes no case, so it does not show that calls can run again. Gives what went wrong. */
+  async #probeCases(): Promise<unknown> {
+    const { providers, deadline, followers } = this.coordinator;
+    const { store, segment } = followers.primary.cursor.head;
+    try {
+      await deadline.within(
+        'case store',
+        providers.cases.append(store, segment, this.coordinator.now(), new Uint8Array()),
+      );
+    } catch (error) {
+      return error;
+    }
   }
 
   /** Calls whose own commit failed keep the reasons that they had before it did. */

@@ -3,7 +3,7 @@ import {
   closeSync,
   fstatSync,
   fsync,
-  ftruncateSync,
+  ftruncate,
   open,
   openSync,
   promises,
@@ -11,6 +11,7 @@ import {
   readSync,
   realpathSync,
   statSync,
+  writeFile,
   writeFileSync,
 } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
@@ -23,6 +24,8 @@ const LOCK_SLICE_MS = 5;
 const WHOLE_FILE = 2 ** 31 - 1;
 
 const openFile = promisify(open);
+const writeWhole = promisify(writeFile);
+const truncateFile = promisify(ftruncate);
 const flushFile = promisify(fsync);
 const durableFolders = new Set<string>();
 
@@ -65,7 +68,7 @@ export const realDisk: Disk = {
     await flushPath(dirname(path));
   },
 
-  truncate: async (path, size) => changeAndFlush(openSync(path, 'r+'), (file) => ftruncateSync(file, size)),
+  truncate: async (path, size) => changeAndFlush(openSync(path, 'r+'), (file) => truncateFile(file, size)),
 
   async remove(path) {
     await promises.rm(path, { force: true });
@@ -104,10 +107,10 @@ async function waitForLock(path: string, deadline: number): Promise<(() => void)
   return null;
 }
 
-/** Only what may wait for the disk is worth a trip to a thread. */
-async function changeAndFlush(file: number, change?: (file: number) => void): Promise<void> {
+/** Whatever changes the disk may wait for it, and so runs off the event loop, where a deadline can pass it by. */
+async function changeAndFlush(file: number, change?: (file: number) => Promise<void>): Promise<void> {
   try {
-    change?.(file);
+    if (change) await change(file);
     await flushFile(file);
   } finally {
     closeSync(file);
@@ -116,7 +119,7 @@ async function changeAndFlush(file: number, change?: (file: number) => void): Pr
 
 /** Fails if the file is there. Its name is durable only once its folder is flushed. */
 export async function createFlushed(path: string, content: Uint8Array | string, mode: number): Promise<void> {
-  await changeAndFlush(await openFile(path, 'wx', mode), (file) => writeFileSync(file, content));
+  await changeAndFlush(await openFile(path, 'wx', mode), (file) => writeWhole(file, content));
 }
 
 /** Succeeds if nothing is there. */

@@ -39,12 +39,9 @@ export class SlotFile<Value> {
   /** Writes what `change` makes of the current value, atomically among processes. False if it gives null. */
   async update(change: (value: Value) => Value | null): Promise<boolean> {
     for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-      // A write compares the file first, so only a refusal needs to be sure of what the file holds.
-      const remembered = attempt === 0 && this.#known;
-      const current = remembered || this.#load();
+      const current = this.#load();
       if (!current) throw new ForewritError('STATE-MISSING', `${this.path} is gone; run \`forewrit recover\``);
       const value = change(current.value);
-      if (value === null && remembered) continue;
       if (value === null) return false;
       // The slot about to be overwritten may be the only one on the disk.
       if (!current.durable) await this.secure();

@@ -5,10 +5,11 @@ import { RELEASED_KINDS } from '../../../portable/formats.js';
 import { currentAuthorization } from '../../admin/issue.js';
 import type { Deployment } from '../../deployment.js';
 import { parseDuration } from '../../duration.js';
-import { describeHealth, probeCases } from '../../evidence/health.js';
+import { describeHealth } from '../../evidence/health.js';
 import { Waiting } from '../../gate/waiting.js';
 import { isServiceGrant } from '../../keys/keyring.js';
 import { requireOwnTrust } from '../../published-trust.js';
+import { obstacleToCases } from '../case-folder.js';
 import { defineCommand } from '../command.js';
 import { describeApprovals } from '../enrolment.js';
 import { People, rootOf } from '../people.js';
@@ -32,9 +33,10 @@ export const command = defineCommand({
       const window = options['expires-within'] === undefined ? undefined : parseDuration(options['expires-within']);
       if (options['expires-within'] !== undefined && window === undefined)
         throw new ForewritError('USAGE', '--expires-within takes a duration such as 14d');
-      const health = await coordinator.locked(async () =>
-        describeHealth(coordinator, coordinator.isHealthy ? await probeCases(coordinator) : undefined),
-      );
+      const health = await coordinator.locked(async () => {
+        const writesCaseFiles = coordinator.isHealthy && !replica?.keepsLogs;
+        return describeHealth(coordinator, writesCaseFiles ? obstacleToCases(layout.cases, coordinator) : undefined);
+      });
       const { authority } = coordinator;
       requireOwnTrust(layout.trust, authority.trustFile);
       const { stream } = coordinator.snapshot.state;
