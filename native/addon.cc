@@ -22,10 +22,10 @@ const char* codeOf(int number) {
   case code:        \
     return #code;
   switch (number) {
-    NAMED(EACCES) NAMED(EAGAIN) NAMED(EBADF) NAMED(EBUSY) NAMED(EDQUOT) NAMED(EFBIG) NAMED(EINTR) NAMED(EINVAL)
+    NAMED(EACCES) NAMED(EAGAIN) NAMED(EBADF) NAMED(EBUSY) NAMED(EDQUOT) NAMED(EEXIST) NAMED(EFBIG) NAMED(EINTR)
     NAMED(EIO) NAMED(EISDIR) NAMED(ELOOP) NAMED(EMFILE) NAMED(ENAMETOOLONG) NAMED(ENFILE) NAMED(ENODEV)
     NAMED(ENOENT) NAMED(ENOLCK) NAMED(ENOMEM) NAMED(ENOSPC) NAMED(ENOTDIR) NAMED(ENOTSUP) NAMED(ENOTTY) NAMED(ENXIO)
-    NAMED(EPERM) NAMED(EROFS) NAMED(ESPIPE) NAMED(ESTALE) NAMED(ETAIL)
+    NAMED(EINVAL) NAMED(EPERM) NAMED(EROFS) NAMED(ESPIPE) NAMED(ESTALE) NAMED(ETAIL)
   }
 #undef NAMED
   return "UNKNOWN";
@@ -157,6 +157,18 @@ Napi::Value Overwrite(const Napi::CallbackInfo& info) {
   });
 }
 
+Napi::Value Publish(const Napi::CallbackInfo& info) {
+  const auto given = info[1].As<Napi::Array>();
+  std::vector<NewFile> files;
+  for (uint32_t index = 0; index < given.Length(); index++) {
+    const auto file = given.Get(index).As<Napi::Object>();
+    files.push_back({toPath(file.Get("draft")), toPath(file.Get("path")), toBytes(file.Get("bytes"))});
+  }
+  return offLoop(info, [files = std::move(files), mode = toCount(info[2])](const std::string& directory) {
+    return publish(directory, files, mode);
+  });
+}
+
 Napi::Value TryLock(const Napi::CallbackInfo& info) {
   return onLoop(info, [&](const std::string& path) {
     Lock lock = openLock(path);
@@ -184,6 +196,7 @@ Napi::Object Init(Napi::Env env, Napi::Object exports) {
   exports["read"] = Napi::Function::New<Read>(env);
   exports["append"] = Napi::Function::New<Append>(env);
   exports["overwrite"] = Napi::Function::New<Overwrite>(env);
+  exports["publish"] = Napi::Function::New<Publish>(env);
   exports["tryLock"] = Napi::Function::New<TryLock>(env);
   exports["lockWithin"] = Napi::Function::New<LockWithin>(env);
   exports["unlock"] = Napi::Function::New<Unlock>(env);

@@ -2,6 +2,8 @@
 
 #include <sys/stat.h>
 
+#include <cstdio>
+
 #include "locks.h"
 
 namespace {
@@ -64,6 +66,17 @@ Bytes append(const std::string& path, const std::string& directory, off_t offset
   flushData(file);
   flushDirectory(folder);
   return readFrom(file, offset);
+}
+
+bool publish(const std::string& directory, const std::vector<NewFile>& files, mode_t mode) {
+  for (const auto& [draft, path, bytes] : files) {
+    const auto file = Descriptor::open(draft, O_WRONLY | O_CREAT | O_EXCL, mode);
+    writeAll(file, bytes);
+    flushData(file);
+  }
+  for (const auto& [draft, path, bytes] : files) checked(rename(draft.c_str(), path.c_str()), "rename");
+  flushDirectory(Descriptor::open(directory, O_RDONLY | O_DIRECTORY));
+  return true;
 }
 
 bool overwrite(const std::string& path, off_t offset, const Bytes& bytes, const Bytes* expected) {

@@ -11,7 +11,7 @@ import * as assert from 'uvu/assert';
 import { native } from '../dist/hosts/node/native.js';
 import { needing } from './support/needs.js';
 
-const { read, append, overwrite, tryLock, lockWithin, unlock } = native();
+const { read, append, overwrite, publish, tryLock, lockWithin, unlock } = native();
 const root = fs.mkdtempSync(join(tmpdir(), 'forewrit-native-'));
 const children = [];
 let folder;
@@ -143,6 +143,19 @@ test('overwrite gives up on a file that stays locked', async () => {
   assert.is(await failureOf(overwrite(file, 0, bytes('x'), null)), 'EBUSY fcntl');
   unlock(fd);
   assert.is(content(), '');
+});
+
+test('publish shows no file until every draft is written, and never writes through one that is there', async () => {
+  const files = ['a', 'b'].map((name) => ({ draft: `${file}.${name}`, path: join(folder, name), bytes: bytes(name) }));
+  fs.writeFileSync(file, 'kept');
+  fs.symlinkSync(file, files[1].draft);
+  assert.is(await failureOf(publish(folder, files, 0o600)), 'EEXIST open');
+  assert.equal([fs.existsSync(files[0].path), content()], [false, 'kept']);
+
+  for (const { draft } of files) fs.rmSync(draft);
+  await publish(folder, files, 0o600);
+  assert.equal(fs.readdirSync(folder).sort(), ['a', 'b', 'file']);
+  assert.equal([fs.readFileSync(files[1].path, 'utf8'), fs.statSync(files[1].path).mode & 0o777], ['b', 0o600]);
 });
 
 test('a lock is private, excludes its own process, and survives a read of its file', async () => {

@@ -17,6 +17,9 @@ const paysOn = async (machine) => (await machine.using(pay)).status;
 const errorOf = (machine, ...args) => machine.cli(...args, '--json').json.error?.code;
 const useUrl = (machine, url) => Object.assign(machine.env, { FOREWRIT_POSTGRES_URL: url });
 
+/** A denial has no outcome, and its commit carries those that are owed. So no later commit can race an operator. */
+const commitOutcomes = async (gate) => assert.is((await pay(gate, 9000)).reason, Reason.RULE_DENY);
+
 postgresTest('a restore of all of a machine is detected and runs nothing; its stream can then be closed', async () => {
   const machine = await Machine.start(shared.withFiles.gate);
   assert.is(await paysOn(machine), 'completed');
@@ -64,8 +67,7 @@ postgresTest('without its files, a takeover closes the stream at its protected h
     assert.is(errorOf(heir, 'init', '--join', '.forewrit/trust.json', '--name', 'first'), 'REPLICA-EXISTS');
     assert.is(errorOf(heir, 'postgres', 'takeover', 'first'), 'CONFIRMATION-NEEDED');
     assert.is((await pay(gate)).status, 'completed');
-    // A denial has no outcome, and its commit carries the last one. So no commit can race the takeover.
-    assert.is((await pay(gate, 9000)).reason, Reason.RULE_DENY);
+    await commitOutcomes(gate);
     assert.is((await heir.run('postgres', 'takeover', 'first', '--yes')).closed, true);
     assert.is((await pay(gate)).status, 'denied');
   });
@@ -266,6 +268,7 @@ postgresTest('a shared receipt key is replaced for the whole fleet, and every st
   assert.ok((await first.run('postgres', 'takeover', 'gone', '--yes')).setAside.length > 0);
   await second.using(async (gate) => {
     await pay(gate);
+    await commitOutcomes(gate);
     const { file, publicKey } = await first.run('keygen', '--service', 'receipt');
     cpSync(file, join(second.keysFolder, basename(file)));
     await first.run('rotate', 'receipt', '--public-key', publicKey);

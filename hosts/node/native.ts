@@ -16,6 +16,11 @@ export interface Native {
    * `read` takes no lock and may see half a write.
    */
   overwrite(path: string, offset: number, bytes: Uint8Array, expected: Uint8Array | null): Promise<boolean>;
+  /**
+   * Creates and flushes every draft, then renames each in order, and flushes `directory`, which holds them all.
+   * Fails with EEXIST if a draft is there. A failure may leave drafts behind.
+   */
+  publish(directory: string, files: { draft: string; path: string; bytes: Uint8Array }[], mode: number): Promise<true>;
   /** A descriptor for `unlock`, or -1 if the lock is held or somebody is waiting for it. */
   tryLock(path: string): number;
   /** As `tryLock`, but waits its turn. That occupies a pool thread, so ask for a few milliseconds and repeat. */

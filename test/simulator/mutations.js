@@ -103,8 +103,8 @@ export const MUTATIONS = {
   },
   'the flush of a file that replaces another': {
     file: 'providers/real-disk.js',
-    remove: 'await flushFile(file);',
-    insert: 'if (change?.toString().includes("writeWhole") !== true) await flushFile(file);',
+    remove: 'await file.sync();',
+    insert: 'if (change?.toString().includes("writeFile") !== true) await file.sync();',
     faults: NO_FAULT,
   },
   'the flush after a rename': {
@@ -115,14 +115,14 @@ export const MUTATIONS = {
   },
   'the flush of a cut': {
     file: 'providers/real-disk.js',
-    remove: 'changeAndFlush(openSync(path, "r+"), (file) => truncateFile(file, size))',
-    insert: 'truncateFile(openSync(path, "r+"), size)',
+    remove: 'changeAndFlush(await open(path, "r+"), (file) => file.truncate(size))',
+    insert: '(await open(path, "r+")).truncate(size)',
     faults: under({ 'garbled write': [0.4, /fallback/], 'provider error': [0.5, /primary.append/] }),
   },
   'the flush after a removal': {
     file: 'providers/real-disk.js',
-    remove: 'rm(path, { force: true });\n    await flushPath(dirname(path));',
-    insert: 'rm(path, { force: true });',
+    remove: 'await rm(path, { force: true });\n    await flushPath(dirname(path));',
+    insert: 'await rm(path, { force: true });',
     faults: under({ 'garbled write': [0.9, /fallback/], 'provider error': [0.3, /primary.append/] }),
   },
   'the flush of cases': { file: 'providers/file-cases.js', remove: 'await this.disk.flush(path);', faults: NO_FAULT },

@@ -84,7 +84,8 @@ export async function loadProduction(mutation) {
     diskOn(calls) {
       const imports = {
         native: calls.addon,
-        'node:fs': calls.fs,
+        'node:fs': calls.sync,
+        'node:fs/promises': calls.promises,
         'node:crypto': { randomUUID: () => entropy.random.uint32() },
       };
       return disk(imports, { performance: calls.performance }).realDisk;

@@ -1,7 +1,6 @@
 // What real-disk.js imports, for one simulated process: the parts of node:fs that it uses, and the addon, which makes
 // the same calls in the same order as native/files.cc. Each call that can block is a step, so a crash can precede it.
 import { basename, dirname } from 'node:path';
-import { promisify } from 'node:util';
 import { failure } from './faults.js';
 import { File, Folder } from './volume.js';
 
@@ -10,9 +9,6 @@ const OVERWRITE_PATIENCE_MS = 1000;
 const LOCK_SLICE_MS = 250;
 /** Where the gate claims to notice a write that went wrong without an error. */
 const READ_BACK = /\/(log|fallback|salvage|artifacts|nonces)\//;
-
-/** A function with a callback, which is only ever called through `promisify`. */
-const promised = (call) => Object.assign(() => {}, { [promisify.custom]: call });
 
 export function systemCalls(world, owner) {
   const { faults, random, scheduler, locks } = world;
@@ -111,6 +107,23 @@ export function systemCalls(world, owner) {
       for (const folder of missing) create(folder, new Folder());
       return missing[0];
     },
+    async open(path, flags) {
+      if (flags === 'wx') await step('create', path);
+      const entry = flags === 'wx' ? create(path) : find(path);
+      return {
+        async writeFile(bytes) {
+          write(path, entry, 0, bytes);
+          await step('written', path);
+        },
+        async truncate(size) {
+          await step('truncate', path);
+          world.promises?.beforeCut(path, entry.cache.subarray(size));
+          entry.truncate(size);
+        },
+        sync: () => flush(path, entry),
+        close() {},
+      };
+    },
     async rename(from, to) {
       await step('rename', to);
       find(dirname(to)).cache.set(basename(to), find(from));
@@ -125,34 +138,19 @@ export function systemCalls(world, owner) {
     },
   };
 
-  const fs = {
-    promises,
+  const sync = {
     readdirSync: (path) => [...find(path).cache.keys()],
     realpathSync: (path) => path,
     statSync(path) {
       const entry = world.root.find(path);
       return entry && { isFile: () => entry instanceof File, size: entry.cache.length, mtimeMs: 0 };
     },
-    open: promised(async (path) => {
-      await step('create', path);
-      return { path, file: create(path) };
-    }),
-    fsync: promised(({ path, file }) => flush(path, file)),
-    openSync: (path, flags) => ({ path, file: flags === 'a+' ? (world.root.find(path) ?? create(path)) : find(path) }),
-    writeFile: promised(async ({ path, file }, bytes) => {
-      write(path, file, 0, bytes);
-      await step('written', path);
-    }),
-    ftruncate: promised(async ({ path, file }, size) => {
-      await step('truncate', path);
-      world.promises?.beforeCut(path, file.cache.subarray(size));
-      file.truncate(size);
-    }),
+    openSync: (path) => ({ path, file: world.root.find(path) ?? create(path) }),
     fstatSync: ({ file }) => ({ size: file.cache.length }),
     readSync: ({ file }, into, at, length, offset) => into.set(file.cache.subarray(offset, offset + length), at),
     writeFileSync: ({ path, file }, data) => write(path, file, file.cache.length, Buffer.from(data)),
     closeSync() {},
   };
 
-  return { addon, fs, performance: { now: () => scheduler.now } };
+  return { addon, promises, sync, performance: { now: () => scheduler.now } };
 }

@@ -11,10 +11,11 @@ import {
   readFileSync,
   readSync,
 } from 'node:fs';
-import { mkdir, rename, rm } from 'node:fs/promises';
+import { mkdir, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { type Files, MAX_BUNDLE_BYTES, MAX_FILE_BYTES, type Unread } from '../../portable/dispatch/judge.js';
-import { createFlushed, flushPath, realDisk, unlessMissing } from '../providers/real-disk.js';
+import { native } from '../native.js';
+import { realDisk, unlessMissing } from '../providers/real-disk.js';
 import { CONTROL, REQUEST_ID, requestPaths } from './formats.js';
 import type { Outbox } from './ports.js';
 import { Stop } from './stop.js';
@@ -124,17 +125,18 @@ export function outboxFolder(folder: string): Outbox {
 
     async publish(name, decision, signature) {
       const [draft, final] = [join(folder, `.${name}.tmp`), join(folder, `${name}.json`)];
+      // The signature goes first, so whoever sees a decision can verify it.
+      const files = [
+        { draft: `${draft}.sig`, path: `${final}.sig`, bytes: Buffer.from(signature) },
+        { draft, path: final, bytes: decision },
+      ];
       await prepare();
       try {
-        await Promise.all([createFlushed(draft, decision, 0o640), createFlushed(`${draft}.sig`, signature, 0o640)]);
-        // The signature goes first, so whoever sees a decision can verify it.
-        await rename(`${draft}.sig`, `${final}.sig`);
-        await rename(draft, final);
+        await native().publish(folder, files, 0o640);
       } catch (error) {
-        await Promise.allSettled([draft, `${draft}.sig`].map((path) => rm(path, { force: true })));
+        await Promise.allSettled(files.map((file) => rm(file.draft, { force: true })));
         throw error;
       }
-      await flushPath(folder);
       if (!readFileSync(final).equals(decision)) throw new Error(`${final} does not hold what was written to it`);
       return final;
     },

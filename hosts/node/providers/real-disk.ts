@@ -1,21 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import {
-  closeSync,
-  fstatSync,
-  fsync,
-  ftruncate,
-  open,
-  openSync,
-  promises,
-  readdirSync,
-  readSync,
-  realpathSync,
-  statSync,
-  writeFile,
-  writeFileSync,
-} from 'node:fs';
+import { closeSync, fstatSync, openSync, readdirSync, readSync, realpathSync, statSync, writeFileSync } from 'node:fs';
+import { type FileHandle, mkdir, open, rename, rm } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
-import { promisify } from 'node:util';
 import { NEWLINE } from '../../portable/bytes.js';
 import { native } from '../native.js';
 import type { Disk } from './disk.js';
@@ -23,10 +9,6 @@ import type { Disk } from './disk.js';
 const LOCK_SLICE_MS = 5;
 const WHOLE_FILE = 2 ** 31 - 1;
 
-const openFile = promisify(open);
-const writeWhole = promisify(writeFile);
-const truncateFile = promisify(ftruncate);
-const flushFile = promisify(fsync);
 const durableFolders = new Set<string>();
 
 export const realDisk: Disk = {
@@ -43,7 +25,7 @@ export const realDisk: Disk = {
 
   async makeFolder(path, shared = false) {
     const folder = resolve(path);
-    const first = await promises.mkdir(folder, { recursive: true, mode: shared ? 0o755 : 0o700 });
+    const first = await mkdir(folder, { recursive: true, mode: shared ? 0o755 : 0o700 });
     if (first) durableFolders.delete(folder);
     // A folder that is there already may have been made by a process that died before it could flush the name.
     if (durableFolders.has(folder)) return;
@@ -59,19 +41,19 @@ export const realDisk: Disk = {
   async replace(path, bytes, shared = false) {
     const temporary = join(dirname(path), `.${basename(path)}.${randomUUID()}`);
     try {
-      await createFlushed(temporary, bytes, shared ? 0o644 : 0o600);
-      await promises.rename(temporary, path);
+      await changeAndFlush(await open(temporary, 'wx', shared ? 0o644 : 0o600), (file) => file.writeFile(bytes));
+      await rename(temporary, path);
     } catch (error) {
-      await promises.rm(temporary, { force: true });
+      await rm(temporary, { force: true });
       throw error;
     }
     await flushPath(dirname(path));
   },
 
-  truncate: async (path, size) => changeAndFlush(openSync(path, 'r+'), (file) => truncateFile(file, size)),
+  truncate: async (path, size) => changeAndFlush(await open(path, 'r+'), (file) => file.truncate(size)),
 
   async remove(path) {
-    await promises.rm(path, { force: true });
+    await rm(path, { force: true });
     await flushPath(dirname(path));
   },
 
@@ -107,31 +89,28 @@ async function waitForLock(path: string, deadline: number): Promise<(() => void)
   return null;
 }
 
-/** Whatever changes the disk may wait for it, and so runs off the event loop, where a deadline can pass it by. */
-async function changeAndFlush(file: number, change?: (file: number) => Promise<void>): Promise<void> {
+async function changeAndFlush(file: FileHandle, change?: (file: FileHandle) => Promise<void>): Promise<void> {
   try {
-    if (change) await change(file);
-    await flushFile(file);
+    await change?.(file);
+    await file.sync();
   } finally {
-    closeSync(file);
+    await file.close();
   }
 }
 
-/** Fails if the file is there. Its name is durable only once its folder is flushed. */
-export async function createFlushed(path: string, content: Uint8Array | string, mode: number): Promise<void> {
-  await changeAndFlush(await openFile(path, 'wx', mode), (file) => writeWhole(file, content));
+async function flushPath(path: string): Promise<void> {
+  const file = await open(path, 'r').catch(ignoreMissing);
+  if (file) await changeAndFlush(file);
 }
 
-/** Succeeds if nothing is there. */
-export async function flushPath(path: string): Promise<void> {
-  const file = unlessMissing(() => openSync(path, 'r'));
-  if (file !== undefined) await changeAndFlush(file);
+function ignoreMissing(error: unknown): undefined {
+  if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
 }
 
 export function unlessMissing<Value>(read: () => Value): Value | undefined {
   try {
     return read();
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
+    return ignoreMissing(error);
   }
 }
