@@ -7,8 +7,10 @@ import { bytesIn } from './verifying/segments.js';
 
 /** Less than this is read sooner than a thread starts. */
 const BYTES_PER_THREAD = 16 << 20;
-/** Each thread costs memory, and past this many the disk is the limit. */
-const MAX_THREADS = 8;
+/** Each thread costs about 32 MB, so this many keep `verify` under 300 MB. */
+const MAX_THREADS = 6;
+/** Nearly all that a worker allocates dies at once. By default its heap would grow many times larger. */
+const YOUNG_MB = 6;
 
 export type WorkerReply<Result> = { progress: number } | { result: Result };
 
@@ -53,7 +55,12 @@ export async function onEveryCore<Item, Result>(items: Item[], job: Job<Item, Re
   const threads = Math.min(availableParallelism(), MAX_THREADS, tasks.length, bytesIn(tasks) / BYTES_PER_THREAD);
   const workers = Array.from(
     { length: Math.max(0, Math.floor(threads) - 1) },
-    () => new Worker(job.script, { workerData: job.workerData, execArgv: [] }),
+    () =>
+      new Worker(job.script, {
+        workerData: job.workerData,
+        execArgv: [],
+        resourceLimits: { maxYoungGenerationSizeMb: YOUNG_MB },
+      }),
   );
   try {
     const helping = workers.map(

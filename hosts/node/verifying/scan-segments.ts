@@ -1,9 +1,10 @@
 // Scans segments on every core.
 import type { KnownHead, TrustFile } from '../../portable/formats.js';
-import { type Scanned, scanFile } from '../../portable/scan.js';
+import type { Scanned } from '../../portable/scan.js';
 import type { Trust } from '../../portable/trust.js';
-import { onEveryCore, yielding } from '../threads.js';
-import { chunksOf, type Segment } from './segments.js';
+import { onEveryCore } from '../threads.js';
+import { scanSegment } from './scan-segment.js';
+import type { Segment } from './segments.js';
 
 export interface ScanSettings {
   known: KnownHead[];
@@ -27,7 +28,7 @@ export function scanSegments(
   return onEveryCore(segments, {
     script: new URL('./scan-worker.js', import.meta.url),
     workerData: { ...settings, module: trust.platform.module, trustFile: trust.trustFile } satisfies WorkerSetup,
-    here: (segment) => scanFile(trust, segment.name, yielding(chunksOf(segment)), { ...settings, onProgress }),
+    here: (segment) => scanSegment(trust, segment, { ...settings, onProgress }),
     taskOf: ({ name, path, size }): WorkerTask | undefined => (path === undefined ? undefined : { name, path, size }),
     isLast: ({ fault }) => fault !== null,
     onProgress,

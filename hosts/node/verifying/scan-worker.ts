@@ -1,10 +1,11 @@
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
-import { type Scanned, scanFile } from '../../portable/scan.js';
+import type { Scanned } from '../../portable/scan.js';
 import { Trust } from '../../portable/trust.js';
 import { checkNow } from '../signatures.js';
 import type { WorkerReply } from '../threads.js';
+import { scanSegment } from './scan-segment.js';
 import type { WorkerSetup, WorkerTask } from './scan-segments.js';
-import { chunksOf, fileSegment } from './segments.js';
+import { fileSegment } from './segments.js';
 
 const port = parentPort as MessagePort;
 const reply = (message: WorkerReply<Scanned>): void => port.postMessage(message);
@@ -14,5 +15,5 @@ const trust = await Trust.load({ module, check: checkNow }, JSON.stringify(trust
 
 port.on('message', async ({ name, path, size }: WorkerTask) => {
   const onProgress = (progress: number): void => reply({ progress });
-  reply({ result: await scanFile(trust, name, chunksOf(fileSegment(path, size)), { known, quick, onProgress }) });
+  reply({ result: await scanSegment(trust, { ...fileSegment(path, size), name }, { known, quick, onProgress }) });
 });

@@ -19,9 +19,14 @@ export interface Segment {
 
 /** Shorter than `length` only at the end of the file. */
 export function readRange(path: string, offset: number, length: number): Uint8Array {
+  return readInto(path, offset, Buffer.allocUnsafeSlow(length));
+}
+
+/** Gives the part of `bytes` that it filled. */
+export function readInto(path: string, offset: number, bytes: Uint8Array): Uint8Array {
+  const { length } = bytes;
   const file = openSync(path, 'r');
   try {
-    const bytes = Buffer.allocUnsafeSlow(length);
     let filled = 0;
     for (let count = 1; count > 0 && filled < length; filled += count) {
       count = readSync(file, bytes, filled, length - filled, offset + filled);
