@@ -346,6 +346,16 @@ check('an attempt that fails before it asks for its nonce is accounted for as un
   );
 });
 
+check('a remote route sends nothing once its signal has aborted', async () => {
+  await world.request();
+  const routes = (provider, name) => {
+    const route = world.ports.routes(provider, name);
+    return { ...route, observe: (message) => route.observe(message, AbortSignal.abort()) };
+  };
+  const result = await dispatchWith({ routes });
+  assert.equal([result.reasonCode, result.effect, world.calls], [DEPENDENCY, 'not-run', []]);
+});
+
 check('the transport is strict', async (bank, project) => {
   const id = await world.request();
   const { server: tls, client } = bank.certificates;

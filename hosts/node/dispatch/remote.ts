@@ -74,6 +74,7 @@ async function post(
   signal: AbortSignal,
   limit: number,
 ): Promise<Reply> {
+  signal.throwIfAborted();
   const outgoing = request(url, { method: 'POST', agent, headers });
   // The `signal` option does the same, at the cost of watching the whole stream.
   signal.addEventListener('abort', () => outgoing.destroy(signal.reason));
