@@ -5,11 +5,12 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { onEveryCore } from '../dist/hosts/node/threads.js';
 import { ForewritError } from '../dist/hosts/portable/errors.js';
+import { needing } from './support/needs.js';
 import { freshFolder } from './support/project.js';
 import { rejection } from './support/rejection.js';
 
 const ERRORS = new URL('../dist/hosts/portable/errors.js', import.meta.url);
-const withTwoCores = availableParallelism() > 1 ? test : test.skip;
+const withTwoCores = needing(test, 'two cores', availableParallelism() > 1);
 
 withTwoCores("a worker's ForewritError reaches the caller as one", async () => {
   const script = join(freshFolder(), 'worker.mjs');

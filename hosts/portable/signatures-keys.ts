@@ -7,6 +7,7 @@ export function cachedByKey<Value>(derive: (key: Uint8Array<ArrayBuffer>) => Val
   let last: Entry | undefined;
   return (key) => {
     if (last && sameKey(last.key, key)) return last.value;
+    // Spreading a typed array would run its iterator, which is slow until the code is hot.
     const name = Reflect.apply(String.fromCharCode, undefined, key);
     last = entries.get(name);
     if (!last) {

@@ -22,7 +22,7 @@ export function documentOf(kind, bytes) {
         : { title: text(), id: records.length, body: text() },
     );
   }
-  const missing = bytes - Buffer.byteLength(JSON.stringify(records)) - ',"tag":""'.length;
-  if (missing > -9) records.at(-1).tag = 'x'.repeat(Math.max(0, missing));
+  const missing = bytes - Buffer.byteLength(JSON.stringify(records));
+  if (missing > 0) records.at(-1).tag = 'x'.repeat(Math.max(0, missing - ',"tag":""'.length));
   return records;
 }

@@ -1,8 +1,6 @@
 // The issuing side (AID-H-018.003): the gate decision, and its replay by a verifier with a key of its own.
-
 import { randomBytes } from 'node:crypto';
-import type { Files, GateOutcome, Judgement, Question } from '../../portable/dispatch/judge.js';
-import { pack } from '../../portable/dispatch/judge.js';
+import { type Files, type GateOutcome, type Judgement, pack, type Question } from '../../portable/dispatch/judge.js';
 import { sha256Hex } from '../digest.js';
 import { DEFAULT_DEADLINE_MS } from '../evidence/coordinator.js';
 import { Deadline } from '../evidence/deadline.js';

@@ -2,8 +2,7 @@
 
 import { Event } from '../../../core/codes.js';
 import { toUtf8 } from '../../portable/bytes.js';
-import type { Judgement } from '../../portable/dispatch/judge.js';
-import { pack } from '../../portable/dispatch/judge.js';
+import { type Judgement, pack } from '../../portable/dispatch/judge.js';
 import { sha256Hex } from '../digest.js';
 import { DEFAULT_TIMEOUT_MS } from './attempt.js';
 import { type Beginning, filesOf, reviewName } from './attempt-files.js';

@@ -1,8 +1,7 @@
 // Gathers the approvals of a waiting request. They are kept beside it, and go when it does.
 
 import { Event } from '../../../core/codes.js';
-import type { Files } from '../../portable/dispatch/judge.js';
-import { pack } from '../../portable/dispatch/judge.js';
+import { type Files, pack } from '../../portable/dispatch/judge.js';
 import { ForewritError } from '../../portable/errors.js';
 import type { Signer } from '../../portable/signer.js';
 import { parseDocument } from '../dispatch/canonical.js';
